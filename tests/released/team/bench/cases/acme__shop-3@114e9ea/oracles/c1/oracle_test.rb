@@ -1,0 +1,2 @@
+. ./rates.rb
+test $VAT -eq 20

@@ -8,7 +8,7 @@ from itertools import combinations, product
 
 import numpy as np
 
-from reviewproof.report import statistics
+from reviewproof.stats import rates as statistics
 
 MIN_COVERAGE, MAX_FALSE_ALARMS = 0.93, 0.06
 CASES = (12, 50, 200)

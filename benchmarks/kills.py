@@ -18,7 +18,7 @@ import traceback
 from collections import Counter
 from pathlib import Path
 
-from reviewproof.files import remove_tree
+from reviewproof.util.files import remove_tree
 from tests.support.drill import Drill, Service, undisturbed, write_drill
 
 

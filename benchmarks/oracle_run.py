@@ -18,10 +18,10 @@ import tempfile
 import time
 from pathlib import Path
 
-from reviewproof.config import Config
+from reviewproof.engine.config import Config
+from reviewproof.engine.context import Context
+from reviewproof.engine.grader import prepare
 from reviewproof.environments.building import open_build
-from reviewproof.pipeline.context import Context
-from reviewproof.pipeline.prepare import prepare
 from reviewproof.sandbox import SYSTEM_PATH, Command, Mount
 
 ROUNDS = 9

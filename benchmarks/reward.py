@@ -17,10 +17,10 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GroupKFold, cross_val_predict
 from sklearn.pipeline import make_pipeline
 
-from reviewproof.pipeline.reward import train_reward_model
-from reviewproof.report.agreement import auc
-from reviewproof.scorers.reward.samples import Sample, split
-from reviewproof.scorers.reward.training import Training
+from reviewproof.scoring.reward.commands import train_reward_model
+from reviewproof.scoring.reward.samples import Sample, split
+from reviewproof.scoring.reward.training import Training
+from reviewproof.stats.agreement import auc
 
 
 def read_aacr(folder):

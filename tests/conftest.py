@@ -5,9 +5,11 @@ import signal
 import pytest
 from hypothesis import settings
 
-from reviewproof.errors import SetupError
+from reviewproof.datasets.import_c_crab import import_c_crab
 from reviewproof.sandbox import choose_sandbox
+from reviewproof.util.errors import SetupError
 from tests.support.containers import container, engine, engine_address  # noqa: F401
+from tests.support.outside import shared_data
 from tests.support.shop import Shop
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -56,3 +58,10 @@ def no_sandbox(tmp_path):
     (programs := tmp_path / "programs").mkdir()
     (programs / "git").symlink_to(shutil.which("git"))
     return {"PATH": str(programs), "DOCKER_HOST": f"unix://{tmp_path}/no-engine.sock"}
+
+
+@pytest.fixture(scope="session")
+def c_crab(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("c-crab") / "bench"
+    import_c_crab(shared_data("c-crab"), folder)
+    return folder

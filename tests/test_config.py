@@ -1,8 +1,8 @@
 import pytest
 
-from reviewproof.config import Config
-from reviewproof.errors import InputError
+from reviewproof.engine.config import Config
 from reviewproof.records import Recipe
+from reviewproof.util.errors import InputError
 
 TEXT = """\
 repos = "clones"

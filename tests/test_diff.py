@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from reviewproof.diff import FileDiff, Hunk, hunk_range, parse_diff
+from reviewproof.util.diff import FileDiff, Hunk, hunk_range, parse_diff
 from tests.support.repos import Repo
 
 TWO_FILES = """\

@@ -2,8 +2,8 @@
 
 from playwright.sync_api import expect
 
-from reviewproof.config import Config
-from reviewproof.curate import curating
+from reviewproof.curate.serve import curating
+from reviewproof.engine.config import Config
 from reviewproof.store import Benchmark
 from tests.support.browser import Tab, chromium
 from tests.support.building import BuildModel, draft, screening

@@ -1,3 +1,3 @@
-from reviewproof.cli import main
+from reviewproof.cli.app import main
 
 main()

@@ -8,12 +8,12 @@ from typing import Protocol, TypeVar
 
 from pydantic import BaseModel
 
-from reviewproof.budget import Budget
-from reviewproof.files import validate
 from reviewproof.git import Checkout, capture_patch
-from reviewproof.journal import Journal
 from reviewproof.records import Change, Finding, Profile, Review
+from reviewproof.records.journal import Journal
 from reviewproof.sandbox import Sandbox, Session
+from reviewproof.util.budget import Budget
+from reviewproof.util.files import validate
 
 M = TypeVar("M", bound=BaseModel)
 

@@ -1,9 +1,9 @@
 import pytest
 from playwright.sync_api import expect
 
-from reviewproof.curate import curating
-from reviewproof.pipeline.build.notes import CaseNotes
+from reviewproof.curate.serve import curating
 from reviewproof.records import Comment
+from reviewproof.store.authoring import CaseNotes
 from tests.support.browser import Tab, chromium
 from tests.support.building import edit_case
 from tests.support.shop import ORACLE

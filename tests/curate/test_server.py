@@ -7,10 +7,10 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from reviewproof.curate import curating
-from reviewproof.errors import SetupError
-from reviewproof.pipeline.build.notes import CaseNotes
+from reviewproof.curate.serve import curating
 from reviewproof.records import Funnel
+from reviewproof.store.authoring import CaseNotes
+from reviewproof.util.errors import SetupError
 from tests.support.building import without_oracles
 from tests.support.shop import ORACLE
 
@@ -49,7 +49,7 @@ def test_a_call_needs_the_token_and_our_own_origin(shop, url):
 
 
 def test_wrong_calls_are_refused_and_change_nothing(shop, url):
-    assert call(url, method="GET", path="/../desk.py")[0] == 404
+    assert call(url, method="GET", path="/../actions.py")[0] == 404
     for wrong in [
         {"case": "../bench"},
         {"case": "other"},

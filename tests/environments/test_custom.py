@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import pytest
 
+from reviewproof.authoring.audit import audit
 from reviewproof.environments import candidates
-from reviewproof.pipeline.audit import audit
-from reviewproof.pipeline.report import report
-from reviewproof.pipeline.run import run
+from reviewproof.report.load import report
 from reviewproof.sandbox import SYSTEM_PATH
+from reviewproof.trials.run import run
 from tests.support.builds import patch_for, request_at
 from tests.support.languages import PLAIN, SHELL, Bench
 from tests.support.repos import Repo

@@ -10,12 +10,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from reviewproof.authoring.build import build
 from reviewproof.environments import candidates
 from reviewproof.environments.go.events import read_events
 from reviewproof.environments.go.runner import declared_tests
 from reviewproof.environments.junit import judge
-from reviewproof.errors import StepError
-from reviewproof.pipeline.build import build
+from reviewproof.util.errors import StepError
 from tests.support.building import BuildModel, alternative, draft
 from tests.support.builds import patch_for
 from tests.support.languages import GO, Bench

@@ -4,11 +4,11 @@ import json
 
 import pytest
 
+from reviewproof.authoring.audit import audit
+from reviewproof.authoring.build import build
 from reviewproof.environments import BuildFailure, candidates
 from reviewproof.environments.node.results import read_results
-from reviewproof.errors import StepError
-from reviewproof.pipeline.audit import audit
-from reviewproof.pipeline.build import build
+from reviewproof.util.errors import StepError
 from tests.support.building import BuildModel, alternative, draft
 from tests.support.builds import patch_for, request_for
 from tests.support.languages import JEST, PLAIN, VITEST, Bench, needs_npm

@@ -10,8 +10,8 @@ from packaging.specifiers import SpecifierSet
 
 from reviewproof.environments import BuildFailure, candidates
 from reviewproof.environments.python.interpreters import find_interpreter
-from reviewproof.errors import StepError
 from reviewproof.sandbox import choose_sandbox
+from reviewproof.util.errors import StepError
 from tests.support.builds import oracle, patch_for, request_at, request_for
 from tests.support.package_index import BACKEND, PackageIndex
 from tests.support.repos import Repo

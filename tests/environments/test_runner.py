@@ -7,8 +7,8 @@ from dataclasses import replace
 import pytest
 
 from reviewproof.environments import candidates
-from reviewproof.errors import StepError
 from reviewproof.sandbox import Limits, choose_sandbox
+from reviewproof.util.errors import StepError
 from tests.support.builds import oracle, patch_for, request_for
 
 FILES = {

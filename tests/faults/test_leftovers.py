@@ -3,8 +3,8 @@
 import os
 import time
 
-from reviewproof.files import temporary_folder
-from reviewproof.pipeline.leftovers import tidy_benchmark, tidy_cache
+from reviewproof.engine.leftovers import tidy_benchmark, tidy_cache
+from reviewproof.util.files import temporary_folder
 
 
 def test_only_our_own_abandoned_folders_go(tmp_path, monkeypatch):

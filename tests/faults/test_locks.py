@@ -3,7 +3,7 @@
 import os
 from concurrent.futures import ThreadPoolExecutor
 
-from reviewproof.files import locked, try_lock
+from reviewproof.util.files import locked, try_lock
 
 
 def test_no_update_is_lost_among_many_holders(tmp_path):

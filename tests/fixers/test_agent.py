@@ -4,10 +4,10 @@ import json
 
 import pytest
 
-from reviewproof.errors import InputError
 from reviewproof.fixers.prompt import fix_prompt
 from reviewproof.llm import count_tokens
 from reviewproof.records import Edit, Finding
+from reviewproof.util.errors import InputError
 from tests.support.model_server import KEY, Call, ModelServer, Said, Status, Truncated
 from tests.support.shop import FINAL, Shop
 from tests.support.tools import failure, make, script

@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from ruff import find_ruff_bin
 
-from reviewproof.errors import InputError
 from reviewproof.fixers.suggestions_text import Misfit, TextFile
 from reviewproof.formats import read_findings
 from reviewproof.records import Edit, Finding
+from reviewproof.util.errors import InputError
 from tests.support.shop import Shop
 from tests.support.tools import make
 

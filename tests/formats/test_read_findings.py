@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from reviewproof.errors import InputError
 from reviewproof.formats import ToolFailed, detect, findings_json, read_findings
 from reviewproof.records import Edit, Finding
+from reviewproof.util.errors import InputError
 
 FINDING = {"file": "a.py", "start_line": 4, "end_line": 6, "message": "Off by one."}
 ANSWER = json.dumps({"findings": [FINDING]})

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from reviewproof.errors import InputError
 from reviewproof.formats import ToolFailed, read_findings
+from reviewproof.util.errors import InputError
 
 RESULT = {"message": {"text": "Use {x}."}}
 FAILED = {"executionSuccessful": False}

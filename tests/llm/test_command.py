@@ -4,10 +4,10 @@ import pytest
 from pydantic import BaseModel
 
 from reviewproof.contracts import Services
-from reviewproof.errors import StepError
-from reviewproof.journal import Journal
 from reviewproof.llm import open_model
 from reviewproof.records import Usage
+from reviewproof.records.journal import Journal
+from reviewproof.util.errors import StepError
 from tests.support.tools import failure, script
 
 

@@ -2,10 +2,10 @@
 
 import pytest
 
-from reviewproof.budget import Budget
 from reviewproof.contracts import Services
-from reviewproof.errors import InputError, SetupError
 from reviewproof.llm import open_model, same_model, same_vendor
+from reviewproof.util.budget import Budget
+from reviewproof.util.errors import InputError, SetupError
 from tests.support.model_server import KEY, ModelServer
 
 

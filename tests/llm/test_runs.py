@@ -2,9 +2,9 @@
 
 import pytest
 
-from reviewproof.errors import Stopped
-from reviewproof.pipeline.run import run
-from reviewproof.pipeline.run.plan import plan
+from reviewproof.trials.plan import plan
+from reviewproof.trials.run import run
+from reviewproof.util.errors import Stopped
 from tests.support.cli import refusal, reviewproof
 from tests.support.model_server import DOLLARS, KEY, Call, Hang, ModelServer, Status, Truncated
 from tests.support.shop import REPAIR

@@ -6,13 +6,13 @@ import time
 import pytest
 from pydantic import BaseModel, Field
 
-from reviewproof.budget import Budget
 from reviewproof.contracts import Services
-from reviewproof.errors import StepError, Stopped
-from reviewproof.interruption import interrupted
-from reviewproof.journal import Journal
 from reviewproof.llm import open_model
 from reviewproof.records import Usage
+from reviewproof.records.journal import Journal
+from reviewproof.util.budget import Budget
+from reviewproof.util.errors import StepError, Stopped
+from reviewproof.util.interruption import interrupted
 from tests.support.model_server import (
     DOLLARS,
     KEY,

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from pytest import approx
 
 from reviewproof.records import Entrant, Oracle, Profile, Trial, Verdict
-from reviewproof.report.agreement import Observation, agreement, auc
+from reviewproof.stats.agreement import Observation, agreement, auc
 from tests.support.reviews import bench_with, case, comment, finding, review, run_scorers, tables
 
 

@@ -5,10 +5,10 @@ import subprocess
 import pytest
 
 from reviewproof.cli.app import build_app
-from reviewproof.errors import InputError
-from reviewproof.pipeline.report import compare
 from reviewproof.records import Failure, Profile, Review
 from reviewproof.report.comparison import render_comparison
+from reviewproof.report.load import compare
+from reviewproof.util.errors import InputError
 from tests.support.board import Board
 from tests.support.cli import reviewproof, reviewproof_json
 from tests.support.outside import ROOT, program

@@ -2,8 +2,8 @@
 
 import pytest
 
-from reviewproof.pipeline.report import compare
 from reviewproof.records import Failure, Finding, Harm, Profile, Review, Usage
+from reviewproof.report.load import compare
 from reviewproof.report.render import render
 from tests.support.board import FAULT, Board, fractions
 

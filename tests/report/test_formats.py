@@ -8,8 +8,8 @@ import re
 import pytest
 from markdown_it import MarkdownIt
 
-from reviewproof.pipeline.report import report
 from reviewproof.records import Failure, Finding, Funnel, FunnelStage, Profile, Review
+from reviewproof.report.load import report
 from reviewproof.report.render import render
 from reviewproof.report.spreadsheet import spreadsheet
 from tests.support.board import Board

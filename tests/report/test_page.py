@@ -2,8 +2,8 @@
 
 import pytest
 
-from reviewproof.pipeline.report import report
 from reviewproof.records import Comment, Finding, Fix, Harm, Review, Usage
+from reviewproof.report.load import report
 from reviewproof.report.page import evidence
 from reviewproof.report.render import render
 from tests.support.board import Board

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from benchmarks import calibration
-from reviewproof.report import statistics
-from reviewproof.report.distributions import beta_quantile, t_quantile
+from reviewproof.stats import rates as statistics
+from reviewproof.stats.distributions import beta_quantile, t_quantile
 
 clusters = st.lists(
     st.integers(1, 9).flatmap(lambda size: st.tuples(st.integers(0, size), st.just(size))),

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from reviewproof.errors import SetupError
+from reviewproof.util.errors import SetupError
 from tests.support.shop import Shop
 from tests.support.tools import failure, make, script
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from reviewproof.errors import InputError, SetupError
+from reviewproof.util.errors import InputError, SetupError
 from tests.support.shop import Shop
 from tests.support.tools import failure, make, script
 

@@ -3,8 +3,8 @@
 import jsonschema
 import pytest
 
-from reviewproof.errors import InputError, SetupError, Stopped
-from reviewproof.interruption import interrupted
+from reviewproof.util.errors import InputError, SetupError, Stopped
+from reviewproof.util.interruption import interrupted
 from tests.support.loopback import Loopback
 from tests.support.tools import failure, make
 

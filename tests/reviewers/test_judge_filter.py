@@ -2,12 +2,12 @@ import re
 
 import pytest
 
-from reviewproof.budget import Budget
 from reviewproof.contracts import Services
-from reviewproof.errors import InputError
 from reviewproof.llm import count_tokens
 from reviewproof.records import Finding, Profile
 from reviewproof.reviewers.judge_filter import JudgeFilter
+from reviewproof.util.budget import Budget
+from reviewproof.util.errors import InputError
 from tests.support.model_server import ModelServer
 from tests.support.tools import failure
 

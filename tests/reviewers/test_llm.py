@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import pytest
 
-from reviewproof.errors import InputError
 from reviewproof.git import Clone
 from reviewproof.llm import count_tokens
 from reviewproof.records import Edit, Finding
+from reviewproof.util.errors import InputError
 from tests.support.model_server import ModelServer, Status
 from tests.support.shop import Shop
 from tests.support.tools import failure, make

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from reviewproof.errors import SetupError, StepError
 from reviewproof.sandbox import Command, Mount, choose_sandbox
 from reviewproof.sandbox.container.engine import addresses
 from reviewproof.sandbox.container.leftovers import labels
+from reviewproof.util.errors import SetupError, StepError
 from tests.support.cli import refusal, reviewproof_json
 from tests.support.containers import eventually, held_by
 from tests.support.loopback import Loopback
@@ -130,7 +130,7 @@ json.dump({"findings": [{"message": json.dumps(said)}]}, open(os.environ["RB_OUT
 def test_a_whole_run_as_on_a_mac(engine, shop, monkeypatch):
     """`auto` takes a container, workspaces are copies, and no program of this machine runs."""
     from reviewproof import sandbox
-    from reviewproof.sandbox import container
+    from reviewproof.sandbox.container import sandbox as container
 
     for module in (sandbox, container):
         monkeypatch.setattr(module, "sys", type("Mac", (), {"platform": "darwin"}))

@@ -5,10 +5,10 @@ import sys
 
 import pytest
 
-from reviewproof import plugins
-from reviewproof.errors import SetupError
-from reviewproof.journal import Journal
+from reviewproof.engine import plugins
+from reviewproof.records.journal import Journal
 from reviewproof.sandbox.container.images import built_image
+from reviewproof.util.errors import SetupError
 from tests.support.runs import run_shop, stored_steps
 from tests.support.tools import script
 

@@ -192,7 +192,7 @@ def test_work_within_the_caps_goes_on_and_no_file_outgrows_them(box, layer):
 DRIVER = """
 import sys
 from pathlib import Path
-from reviewproof.pipeline.parallel import in_parallel
+from reviewproof.engine.parallel import in_parallel
 from reviewproof.sandbox import Command, choose_sandbox
 
 name, work, layer, script = sys.argv[1:]

@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import pytest
 
-from reviewproof.config import Config
+from reviewproof.engine.config import Config
 from reviewproof.environments import BuildFailure, candidates
-from reviewproof.errors import StepError
 from reviewproof.records import Recipe
 from reviewproof.sandbox import Command
 from reviewproof.sandbox.container.images import built_image, pulled_image
+from reviewproof.util.errors import StepError
 from tests.support.builds import oracle, patch_for, request_at, request_for
 from tests.support.package_index import PackageIndex
 from tests.support.shop import FINAL, Shop

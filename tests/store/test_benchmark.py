@@ -1,9 +1,9 @@
 import pytest
 from pydantic import ValidationError
 
-from reviewproof.errors import InputError
 from reviewproof.records import Oracle
 from reviewproof.store import Benchmark
+from reviewproof.util.errors import InputError
 from tests.support.cli import refusal
 
 

@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from reviewproof import secrets
-from reviewproof.errors import Stopped
 from reviewproof.records import Failure, Fix, Profile, Usage, digest
 from reviewproof.store import Benchmark
+from reviewproof.util import secrets
+from reviewproof.util.errors import Stopped
 
 
 @pytest.fixture

@@ -1,7 +1,6 @@
 """A made-up benchmark whose stored results are written directly, for the report's tests."""
 
-from reviewproof.config import Config
-from reviewproof.pipeline.report import report
+from reviewproof.engine.config import Config
 from reviewproof.records import (
     Case,
     CaseAudit,
@@ -20,6 +19,7 @@ from reviewproof.records import (
     Trial,
     Verdict,
 )
+from reviewproof.report.load import report
 from reviewproof.store import Benchmark
 
 FIXER = Profile(kind="made-up")

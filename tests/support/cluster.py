@@ -10,9 +10,9 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
-from reviewproof.config import Config
-from reviewproof.pipeline.report import report
+from reviewproof.engine.config import Config
 from reviewproof.records import Case, Change, Comment, Oracle, Recipe, case_id
+from reviewproof.report.load import report
 from reviewproof.store import Benchmark
 from tests.support.repos import Repo
 

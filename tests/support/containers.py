@@ -5,8 +5,8 @@ import time
 
 import pytest
 
-from reviewproof.errors import SetupError
 from reviewproof.sandbox import choose_sandbox
+from reviewproof.util.errors import SetupError
 from tests.support.outside import ROOT
 
 _NOTE = ROOT / ".ci/tools/container-engine"

@@ -8,11 +8,11 @@ from functools import cache
 
 import pytest
 
-from reviewproof.config import Config
-from reviewproof.pipeline.report import report
-from reviewproof.pipeline.run import run
+from reviewproof.engine.config import Config
 from reviewproof.records import Case, Change, Comment, Oracle, Recipe, Standing, case_id
+from reviewproof.report.load import report
 from reviewproof.store import Benchmark
+from reviewproof.trials.run import run
 from tests.support.builds import request_for
 from tests.support.outside import program
 from tests.support.repos import Repo

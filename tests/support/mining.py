@@ -1,7 +1,7 @@
 """Mining a mock forge from within the test's process."""
 
-from reviewproof.config import Config
-from reviewproof.pipeline.mine import MineOptions, mine
+from reviewproof.engine.config import Config
+from reviewproof.mining.mine import MineOptions, mine
 from reviewproof.records.mining import Mining
 from reviewproof.store import Benchmark
 

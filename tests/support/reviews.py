@@ -1,12 +1,12 @@
 """Made-up cases and stored reviews for the scorers' tests."""
 
-from reviewproof import plugins
-from reviewproof.config import Config
 from reviewproof.contracts import Services
-from reviewproof.pipeline.score import score
+from reviewproof.engine import plugins
+from reviewproof.engine.config import Config
 from reviewproof.records import Case, Change, Comment, Entrant, Finding, Profile, Review
 from reviewproof.report.scores import summarise_scores
-from reviewproof.scorers.base import ScoreTask
+from reviewproof.scoring.base import ScoreTask
+from reviewproof.scoring.score import score
 from reviewproof.store import Benchmark
 
 WORDS = "this loop never closes the file handle"

@@ -1,6 +1,6 @@
 """Running the shop benchmark, and looking at what was stored."""
 
-from reviewproof.pipeline.run import run
+from reviewproof.trials.run import run
 from tests.support.shop import REPAIR
 
 FINDS = """cmd:echo '{"findings": [{"message": "divides by zero"}]}'"""

@@ -1,9 +1,9 @@
 """The smallest real benchmark: one made-up PR, one comment and one oracle."""
 
-from reviewproof.config import Config
-from reviewproof.journal import Journal
-from reviewproof.pipeline.context import Context
+from reviewproof.engine.config import Config
+from reviewproof.engine.context import Context
 from reviewproof.records import Case, Change, Comment, Oracle, Recipe, case_id
+from reviewproof.records.journal import Journal
 from reviewproof.store import Benchmark
 from tests.support.repos import Repo
 

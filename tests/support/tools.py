@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import pytest
 
-from reviewproof import plugins
-from reviewproof.errors import StepError
+from reviewproof.engine import plugins
+from reviewproof.util.errors import StepError
 
 
 def services_of(shop, **options):

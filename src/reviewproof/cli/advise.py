@@ -3,9 +3,9 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+from reviewproof.advice import advise as pipeline
 from reviewproof.cli.options import Bench, Dollars, Execution, Format
 from reviewproof.cli.report import deliver
-from reviewproof.pipeline import advise as pipeline
 from reviewproof.report.comparison import render_comparison
 from reviewproof.report.words import printable, some
 

@@ -10,11 +10,11 @@ from importlib.metadata import version
 
 from cyclopts import App, CycloptsError, Parameter
 
-from reviewproof import secrets
 from reviewproof.cli.commands import COMMANDS, SUMMARY
-from reviewproof.disk import is_full, no_room
-from reviewproof.errors import InputError, ReviewproofError, SetupError
-from reviewproof.interruption import INTERRUPTED
+from reviewproof.util import secrets
+from reviewproof.util.disk import is_full, no_room
+from reviewproof.util.errors import InputError, ReviewproofError, SetupError
+from reviewproof.util.interruption import INTERRUPTED
 
 GATE_FAILED = 1
 BAD_INPUT = 2
@@ -35,6 +35,10 @@ def build_app() -> App:
             app.command(App(name=group))
         (app[group] if group else app).command(f"reviewproof.cli.{target}", name=name, help=text)
     return app
+
+
+def main() -> None:
+    sys.exit(execute(sys.argv[1:]))
 
 
 def execute(arguments: list[str]) -> int:

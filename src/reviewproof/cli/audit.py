@@ -3,9 +3,9 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+from reviewproof.authoring import audit as pipeline
 from reviewproof.cli.app import WORK_REMAINS, printable
 from reviewproof.cli.options import Bench, Execution, Format
-from reviewproof.pipeline import audit as pipeline
 
 
 def audit(

@@ -4,9 +4,9 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+from reviewproof.authoring import build as pipeline
 from reviewproof.cli.app import WORK_REMAINS, printable
 from reviewproof.cli.options import Bench, Dollars, Execution, Format
-from reviewproof.pipeline import build as pipeline
 from reviewproof.records import Funnel
 
 log = logging.getLogger(__name__)

@@ -3,8 +3,8 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from reviewproof.cli.options import ConfigFile, Format
-from reviewproof.config import Config
-from reviewproof.pipeline.cache import CacheSize, cache_size, prune_cache
+from reviewproof.engine.cache import CacheSize, cache_size, prune_cache
+from reviewproof.engine.config import Config
 
 
 def size(*, config: ConfigFile = None, format: Format = "table") -> None:

@@ -25,11 +25,3 @@ COMMANDS = {
     "cache size": ("cache:size", "Show what the cache holds."),
     "cache prune": ("cache:prune", "Remove what was used least recently."),
 }
-
-
-def overview() -> str:
-    rows = [f"  {words:<16} {text}" for words, (_, text) in COMMANDS.items()]
-    closing = "`reviewproof COMMAND --help` lists a command's options."
-    return "\n".join(
-        ["Usage: reviewproof COMMAND", "", SUMMARY, "", "Commands:", *rows, "", closing]
-    )

@@ -8,7 +8,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from reviewproof.cli.options import Bench, Execution
-from reviewproof.curate import curating
+from reviewproof.curate.serve import curating
 
 log = logging.getLogger(__name__)
 

@@ -5,10 +5,10 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from reviewproof.cli.options import Format, Jobs, SandboxOption
-from reviewproof.config import Config
-from reviewproof.demo import run_demo
-from reviewproof.files import validate
+from reviewproof.demo.run import run_demo
+from reviewproof.engine.config import Config
 from reviewproof.report.render import render
+from reviewproof.util.files import validate
 
 log = logging.getLogger(__name__)
 

@@ -2,8 +2,8 @@ import json
 
 from reviewproof.cli.app import BAD_INPUT, printable
 from reviewproof.cli.options import ConfigFile, Format, SandboxOption
-from reviewproof.config import Config
-from reviewproof.pipeline import doctor as pipeline
+from reviewproof.engine.config import Config
+from reviewproof.workflows import doctor as pipeline
 
 
 def doctor(

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from cyclopts import Parameter
 
 from reviewproof.cli.options import Bench, Format, Into, Selection
-from reviewproof.pipeline import exchange
+from reviewproof.datasets import exchange
 
 
 def import_swe_care(

@@ -4,7 +4,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from reviewproof.cli.options import Format, Into
-from reviewproof.pipeline import import_martian as pipeline
+from reviewproof.datasets import import_martian as pipeline
 
 
 def import_martian(

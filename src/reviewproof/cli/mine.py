@@ -5,8 +5,8 @@ from typing import Annotated, Literal
 from cyclopts import Parameter
 
 from reviewproof.cli.options import Format, Into, Jobs
-from reviewproof.config import Config
-from reviewproof.pipeline import mine as pipeline
+from reviewproof.engine.config import Config
+from reviewproof.mining import mine as pipeline
 
 Logins = tuple[str, ...] | None
 

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
-from reviewproof.config import Config
+from reviewproof.engine.config import Config
 from reviewproof.sandbox import SandboxChoice
 
 Bench = Annotated[Path, Parameter(help="The benchmark folder.")]

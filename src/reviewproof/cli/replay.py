@@ -2,7 +2,7 @@ from collections import Counter
 
 from reviewproof.cli.app import WORK_REMAINS, printable
 from reviewproof.cli.options import Bench, Execution, Format
-from reviewproof.pipeline import replay as pipeline
+from reviewproof.trials import replay as pipeline
 
 _MOST_REASONS = 20
 

@@ -6,14 +6,14 @@ from cyclopts import Parameter
 
 from reviewproof.cli.app import GATE_FAILED, WORK_REMAINS
 from reviewproof.cli.options import Bench, Selection
-from reviewproof.config import Config
-from reviewproof.errors import InputError
-from reviewproof.files import write_atomic
-from reviewproof.pipeline import report as pipeline
+from reviewproof.engine.config import Config
+from reviewproof.report import load as pipeline
 from reviewproof.report.comparison import ComparisonFormat, render_comparison
-from reviewproof.report.model import ClusterBy
 from reviewproof.report.render import ReportFormat, render
+from reviewproof.report.schema import ClusterBy
 from reviewproof.report.spreadsheet import Rows, spreadsheet
+from reviewproof.util.errors import InputError
+from reviewproof.util.files import write_atomic
 
 log = logging.getLogger(__name__)
 

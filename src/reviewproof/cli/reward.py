@@ -4,9 +4,9 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from reviewproof.cli.options import Bench, Format, Selection
-from reviewproof.files import validate
-from reviewproof.pipeline.reward import export_reward_samples, train_reward_model
-from reviewproof.scorers.reward.training import Training
+from reviewproof.scoring.reward.commands import export_reward_samples, train_reward_model
+from reviewproof.scoring.reward.training import Training
+from reviewproof.util.files import validate
 
 
 def export(

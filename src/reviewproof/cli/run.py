@@ -7,15 +7,15 @@ from rich.table import Table
 
 from reviewproof.cli.app import WORK_REMAINS
 from reviewproof.cli.options import Bench, Dollars, Execution, Format
-from reviewproof.config import Config
-from reviewproof.errors import InputError
-from reviewproof.files import validate
-from reviewproof.pipeline import run as pipeline
-from reviewproof.pipeline.report import report
-from reviewproof.pipeline.run.plan import Plan, plan
-from reviewproof.plugins import split_name
+from reviewproof.engine.config import Config
+from reviewproof.engine.plugins import split_name
+from reviewproof.report.load import report
 from reviewproof.report.render import render
 from reviewproof.report.words import some
+from reviewproof.trials import run as pipeline
+from reviewproof.trials.plan import Plan, plan
+from reviewproof.util.errors import InputError
+from reviewproof.util.files import validate
 
 log = logging.getLogger(__name__)
 

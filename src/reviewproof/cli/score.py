@@ -8,14 +8,14 @@ from rich.table import Table
 
 from reviewproof.cli.app import WORK_REMAINS, printable
 from reviewproof.cli.options import Bench, Dollars, Execution, Format
-from reviewproof.config import Config
-from reviewproof.errors import InputError
-from reviewproof.files import validate
-from reviewproof.pipeline import score as pipeline
-from reviewproof.plugins import parse_spec, split_name
+from reviewproof.engine.config import Config
+from reviewproof.engine.plugins import parse_spec, split_name
 from reviewproof.records.scores import ScoreTables
 from reviewproof.report.scores import summarise_scores
+from reviewproof.scoring import score as pipeline
 from reviewproof.store import Benchmark
+from reviewproof.util.errors import InputError
+from reviewproof.util.files import validate
 
 log = logging.getLogger(__name__)
 

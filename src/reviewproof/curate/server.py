@@ -13,11 +13,11 @@ from importlib.resources import files
 
 from pydantic_core import to_json
 
-from reviewproof.curate.desk import Desk
-from reviewproof.errors import InputError, ReviewproofError, SetupError
-from reviewproof.files import parse_json, validate
+from reviewproof.curate.actions import Actions
 from reviewproof.records import Name, Record
-from reviewproof.secrets import redact
+from reviewproof.util.errors import InputError, ReviewproofError, SetupError
+from reviewproof.util.files import parse_json, validate
+from reviewproof.util.secrets import redact
 
 log = logging.getLogger(__name__)
 
@@ -45,12 +45,12 @@ class _Call(Record):
 class CurateServer(ThreadingHTTPServer):
     """Open `url` in a browser while `serve_forever` runs."""
 
-    def __init__(self, desk: Desk, port: int = 0) -> None:
+    def __init__(self, actions: Actions, port: int = 0) -> None:
         try:
             super().__init__(("127.0.0.1", port), _Handler)
         except (OSError, OverflowError) as error:
             raise SetupError(f"can't listen on port {port} ({error}); choose another") from error
-        self.desk = desk
+        self.actions = actions
         self.token = secrets.token_urlsafe(24)
         self.hosts = {f"{host}:{self.server_port}" for host in ("127.0.0.1", "localhost")}
         self.url = f"http://127.0.0.1:{self.server_port}/#{self.token}"
@@ -97,14 +97,14 @@ class _Handler(BaseHTTPRequestHandler):
             self._send(200, to_json(result), "application/json")
 
     def _perform(self, call: _Call) -> object:
-        desk = self.server.desk
+        actions = self.server.actions
         if call.action == "list":
-            return desk.rows()
+            return actions.rows()
         if call.case is None or call.name is None:
             raise InputError("the call needs `case` and `name`")
         if call.action == "show":
-            return desk.sheet(call.case, call.name)
-        return desk.act(call.action, call.case, call.name, call.code)
+            return actions.sheet(call.case, call.name)
+        return actions.act(call.action, call.case, call.name, call.code)
 
     def _refuse(self, status: int, message: str) -> None:
         self._send(status, to_json({"error": redact(message)}), "application/json")

@@ -7,11 +7,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from reviewproof import secrets
 from reviewproof.environments.base import BuildRequest
-from reviewproof.errors import StepError
 from reviewproof.git.command import git
 from reviewproof.sandbox import Command, Finished, Limits, Mount, Session
+from reviewproof.util import secrets
+from reviewproof.util.errors import StepError
 
 BUILD_SECONDS = 3600
 _LOG_CHARACTERS = 6000  # for each command

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
-from reviewproof.files import locked, read_json, remove_tree, validate, write_atomic
 from reviewproof.records import Record
+from reviewproof.util.files import locked, read_json, remove_tree, validate, write_atomic
 
 R = TypeVar("R", bound=Record)
 

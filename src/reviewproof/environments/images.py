@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from reviewproof.environments.base import Builder, BuildFailure, BuildRequest, Environment
-from reviewproof.errors import StepError
-from reviewproof.files import locked
 from reviewproof.records import digest
-from reviewproof.sandbox.container import Container
 from reviewproof.sandbox.container.images import Image, NoImage, built_image, pulled_image
+from reviewproof.sandbox.container.sandbox import Container
+from reviewproof.util.errors import StepError
+from reviewproof.util.files import locked
 
 _READS_FILES = re.compile(r"^\s*(COPY|ADD)\s|--mount", re.IGNORECASE | re.MULTILINE)
 

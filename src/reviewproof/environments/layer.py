@@ -10,9 +10,9 @@ from reviewproof.environments.base import BuildFailure, BuildRequest
 from reviewproof.environments.building import Build, CannotBuild, open_build
 from reviewproof.environments.cache import Built, build_once, touch
 from reviewproof.environments.toolchain import Toolchain
-from reviewproof.files import temporary_folder, write_atomic
 from reviewproof.records import Recipe, digest
 from reviewproof.sandbox import Mount
+from reviewproof.util.files import temporary_folder, write_atomic
 
 log = logging.getLogger(__name__)
 

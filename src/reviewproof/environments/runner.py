@@ -16,10 +16,10 @@ from reviewproof.environments.base import BuildRequest, SuiteResult
 from reviewproof.environments.building import with_variables
 from reviewproof.environments.junit import Reported, judge, read_junit
 from reviewproof.environments.steering import has_name, is_under, touched_by
-from reviewproof.errors import StepError
 from reviewproof.git.command import ISOLATED
 from reviewproof.records import EnvironmentInfo, Oracle, Outcome, Verdict
 from reviewproof.sandbox import WORKSPACE, Command, Finished, Session
+from reviewproof.util.errors import StepError
 
 REPORT = "junit.xml"
 OUTPUT_CHARACTERS = 20_000

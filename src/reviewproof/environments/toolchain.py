@@ -9,9 +9,9 @@ from pathlib import Path
 
 from reviewproof.environments.base import BuildRequest
 from reviewproof.environments.building import CannotBuild
-from reviewproof.errors import SetupError, StepError
-from reviewproof.files import temporary_folder
 from reviewproof.sandbox import SYSTEM_PATH, Command, Finished, Mount
+from reviewproof.util.errors import SetupError, StepError
+from reviewproof.util.files import temporary_folder
 
 
 @dataclass(frozen=True)

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from reviewproof.contracts import Services, Spec, Task
+from reviewproof.external.claude_code import ClaudeCode
+from reviewproof.external.hosted_model import ModelToolOptions
 from reviewproof.fixers.prompt import fix_prompt, fix_prompt_version
 from reviewproof.records import Finding
-from reviewproof.tools.claude_code import ClaudeCode
-from reviewproof.tools.hosted_model import ModelToolOptions
 
 
 class ClaudeCodeFixer:

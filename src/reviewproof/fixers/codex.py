@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from reviewproof.contracts import Services, Spec, Task
+from reviewproof.external.codex import Codex
+from reviewproof.external.hosted_model import ModelToolOptions
 from reviewproof.fixers.prompt import fix_prompt, fix_prompt_version
 from reviewproof.records import Finding
-from reviewproof.tools.codex import Codex
-from reviewproof.tools.hosted_model import ModelToolOptions
 
 
 class CodexFixer:

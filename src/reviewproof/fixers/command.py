@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from reviewproof.contracts import Services, Spec, Task
+from reviewproof.external.launcher import stopped_at_time_limit
+from reviewproof.external.shell import ShellTool
 from reviewproof.formats import findings_json
 from reviewproof.records import Finding
-from reviewproof.tools.launcher import stopped_at_time_limit
-from reviewproof.tools.shell import ShellTool
 
 
 class CommandFixer:

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from functools import cache
 
 from reviewproof.contracts import Services, Spec, Task
-from reviewproof.errors import InputError
 from reviewproof.fixers.suggestions_text import Misfit, Splice, TextFile
 from reviewproof.records import Finding, Profile, Record
+from reviewproof.util.errors import InputError
 
 
 class _Options(Record):

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Sequence
 
-from reviewproof.errors import InputError
 from reviewproof.formats.places import line_range, normalise_path
 from reviewproof.formats.shapes import storable
 from reviewproof.formats.suggestions import suggested_edits
 from reviewproof.records import Finding
+from reviewproof.util.errors import InputError
 
 # Not between backticks, where a review only mentions the tag.
 OPENING = re.compile(r"(?<!`)<defect>|<defect>(?!`)", re.I)

@@ -5,13 +5,13 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from reviewproof.errors import InputError
 from reviewproof.formats import defects
 from reviewproof.formats.plain import FILE_KEYS, read_plain_finding
 from reviewproof.formats.rdjson import read_diagnostic, read_rdjson
 from reviewproof.formats.sarif import read_sarif
 from reviewproof.formats.shapes import ToolFailed
 from reviewproof.records import Finding
+from reviewproof.util.errors import InputError
 
 MAX_CHARACTERS = 64 * 2**20
 

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 from pydantic import AliasChoices, Field
 
-from reviewproof.errors import InputError
-from reviewproof.files import validate
 from reviewproof.formats.places import line_range, normalise_path
 from reviewproof.formats.shapes import Shape, Text, as_written
 from reviewproof.formats.suggestions import replacement, suggested_edits
 from reviewproof.records import Finding
+from reviewproof.util.errors import InputError
+from reviewproof.util.files import validate
 
 FILE_KEYS = ("file", "path", "file_path", "relevant_file")
 

@@ -5,12 +5,12 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from reviewproof.errors import InputError
-from reviewproof.files import validate
 from reviewproof.formats.places import in_checkout, line_range, normalise_path
 from reviewproof.formats.shapes import Count, Shape, Text, as_written
 from reviewproof.formats.suggestions import suggested_edits
 from reviewproof.records import Edit, Finding
+from reviewproof.util.errors import InputError
+from reviewproof.util.files import validate
 
 _SEVERITIES = {"0": None, "unknown_severity": None, "1": "error", "2": "warning", "3": "info"}
 

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from typing import Any, TypeVar
 from urllib.parse import unquote
 
-from reviewproof.errors import InputError
-from reviewproof.files import validate
 from reviewproof.formats import sarif_shapes as sarif
 from reviewproof.formats.places import Lines, in_checkout, line_range, normalise_path
 from reviewproof.formats.shapes import ToolFailed, as_written
 from reviewproof.formats.suggestions import suggested_edits
 from reviewproof.records import Edit, Finding
+from reviewproof.util.errors import InputError
+from reviewproof.util.files import validate
 
 T = TypeVar("T")
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
-from reviewproof.errors import InputError
+from reviewproof.util.errors import InputError
 
 
 class ToolFailed(InputError):

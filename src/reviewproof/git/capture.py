@@ -1,9 +1,9 @@
 """Turn whatever a fixer did to a workspace into one patch."""
 
-from reviewproof.errors import StepError
 from reviewproof.git.checkout import RAW_BYTES, Checkout
 from reviewproof.git.command import ALL_BINARY, ISOLATED, PLAIN_DIFF, STEADY_IDS
 from reviewproof.sandbox import Command, Mount, Session
+from reviewproof.util.errors import StepError
 
 MAX_PATCH_BYTES = 32 * 2**20
 _TOOL_CACHES = [

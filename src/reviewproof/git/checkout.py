@@ -10,10 +10,10 @@ import shutil
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from reviewproof.files import locked, staged_folder
 from reviewproof.git.clone import Clone, exact_patch
 from reviewproof.git.command import PLAIN_DIFF, GitError, git, git_text
 from reviewproof.git.history import link_history, pack_objects
+from reviewproof.util.files import locked, staged_folder
 
 log = logging.getLogger(__name__)
 

@@ -8,8 +8,8 @@ from datetime import UTC, datetime
 from functools import cached_property, lru_cache
 from pathlib import Path
 
-from reviewproof.files import temporary_folder
 from reviewproof.git.command import ALL_BINARY, PLAIN_DIFF, STEADY_IDS, GitError, git, git_text
+from reviewproof.util.files import temporary_folder
 
 _FULL_ID = re.compile("[0-9a-f]{40}")
 

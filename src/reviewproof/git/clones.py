@@ -7,12 +7,12 @@ import re
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from reviewproof import secrets
-from reviewproof.errors import SetupError
-from reviewproof.files import locked, staged_folder
 from reviewproof.git.clone import Clone
 from reviewproof.git.command import GitError, git
 from reviewproof.records import Case, digest
+from reviewproof.util import secrets
+from reviewproof.util.errors import SetupError
+from reviewproof.util.files import locked, staged_folder
 
 log = logging.getLogger(__name__)
 

@@ -7,11 +7,11 @@ import subprocess
 from collections.abc import Mapping
 from pathlib import Path
 
-from reviewproof import secrets
-from reviewproof.disk import no_room
-from reviewproof.errors import SetupError, StepError, Stopped
-from reviewproof.interruption import INTERRUPTED, check_interrupted
 from reviewproof.sandbox import orphans
+from reviewproof.util import secrets
+from reviewproof.util.disk import no_room
+from reviewproof.util.errors import SetupError, StepError, Stopped
+from reviewproof.util.interruption import INTERRUPTED, check_interrupted
 
 ISOLATED = {
     "GIT_CONFIG_GLOBAL": "/dev/null",

@@ -3,9 +3,9 @@
 import shutil
 from pathlib import Path
 
-from reviewproof.files import locked, staged_folder
 from reviewproof.git.clone import Clone
 from reviewproof.git.command import git, git_text
+from reviewproof.util.files import locked, staged_folder
 
 
 def pack_objects(clone: Clone, object_list: bytes, into: Path) -> None:

@@ -12,15 +12,15 @@ from typing import Any
 
 from pydantic import BaseModel, JsonValue
 
-from reviewproof import secrets
-from reviewproof.errors import SetupError, StepError
-from reviewproof.files import temporary_folder
 from reviewproof.llm.answers import BadAnswer, read_answer
 from reviewproof.llm.messages import Reply, Request, ToolCall, ToolResult, Turn
 from reviewproof.llm.options import ModelOptions
 from reviewproof.records import digest
 from reviewproof.sandbox import Limits
 from reviewproof.sandbox.process import run_process
+from reviewproof.util import secrets
+from reviewproof.util.errors import SetupError, StepError
+from reviewproof.util.files import temporary_folder
 
 # The program and its first argument, where they are plain or simply quoted words.
 _WORD = r"""([\w./~@+-]+|'[^']*'|"[^"$`\\]*")(?=[\s;|&<>]|$)"""

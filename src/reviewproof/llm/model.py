@@ -9,10 +9,6 @@ from typing import Protocol, TypeVar
 
 from pydantic import BaseModel, JsonValue
 
-from reviewproof import secrets
-from reviewproof.budget import Budget
-from reviewproof.errors import Fault, InputError, StepError
-from reviewproof.journal import Journal
 from reviewproof.llm.answers import BadAnswer, read_answer
 from reviewproof.llm.command import CommandTransport
 from reviewproof.llm.identity import vendor_of
@@ -20,6 +16,10 @@ from reviewproof.llm.messages import Reply, Request, Tokens, Transport, Turn, tu
 from reviewproof.llm.options import Endpoint, ModelOptions, ModelSpec, find_endpoint, read_options
 from reviewproof.llm.text import count_tokens
 from reviewproof.records import Usage, digest
+from reviewproof.records.journal import Journal
+from reviewproof.util import secrets
+from reviewproof.util.budget import Budget
+from reviewproof.util.errors import Fault, InputError, StepError
 
 log = logging.getLogger(__name__)
 
@@ -84,16 +84,16 @@ class Model:
 
     def __init__(self, options: ModelOptions, services: Surroundings, fault: Fault) -> None:
         endpoint = None if options.kind == "cmd" else find_endpoint(options)
-        from reviewproof.llm.prices import Tariff
+        from reviewproof.llm.prices import Prices
 
         self._options = options
         self._budget = services.budget
         self._fault: Fault = fault
-        self._tariff = Tariff(options, endpoint)
+        self._prices = Prices(options, endpoint)
         self.name = options.name or (endpoint.model if endpoint else f"cmd:{options.argument}")
         self.vendor = vendor_of(self.name)
         self.confined = endpoint is not None
-        self.window = options.window or self._tariff.window or DEFAULT_WINDOW
+        self.window = options.window or self._prices.window or DEFAULT_WINDOW
         self.room = self.window - (options.max_tokens or min(_ANSWER_ROOM, self.window // 4))
         self._check_limits()
         self._transport, address = _connect(options, endpoint, services.folder)
@@ -106,14 +106,14 @@ class Model:
 
     @property
     def priced(self) -> bool:
-        return self._tariff.known
+        return self._prices.known
 
     @property
     def free(self) -> bool:
         return self.price(1, 1) == 0
 
     def price(self, input_tokens: int, output_tokens: int) -> float | None:
-        return self._tariff.dollars(Tokens(input_tokens, output_tokens))
+        return self._prices.dollars(Tokens(input_tokens, output_tokens))
 
     def overhead(self, answer: type[BaseModel], system: str = "") -> int:
         """The tokens that `ask` sends beside the prompt."""
@@ -182,7 +182,7 @@ class Model:
     def cost_of(self, request: Request, reply: Reply) -> float | None:
         """What a call counts for against limits. Without token counts, it goes by the text."""
         sent = count_tokens(request.system + "".join(map(turn_text, request.turns)))
-        return self._tariff.dollars(reply.tokens or Tokens(sent, count_tokens(turn_text(reply))))
+        return self._prices.dollars(reply.tokens or Tokens(sent, count_tokens(turn_text(reply))))
 
     def _charge(self, request: Request, reply: Reply) -> Usage:
         dollars = self.cost_of(request, reply)

@@ -9,10 +9,10 @@ from urllib.parse import urlsplit
 
 from pydantic import Field, field_validator, model_validator
 
-from reviewproof import secrets
-from reviewproof.errors import InputError, SetupError
-from reviewproof.files import validate
 from reviewproof.records import Record
+from reviewproof.util import secrets
+from reviewproof.util.errors import InputError, SetupError
+from reviewproof.util.files import validate
 
 # `openai:NAME`, `anthropic:NAME`, `cmd:TEXT`, the name of a [models] table, or such a table.
 ModelSpec = str | Mapping[str, object]

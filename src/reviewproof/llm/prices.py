@@ -7,7 +7,7 @@ from reviewproof.llm.messages import Tokens
 from reviewproof.llm.options import Endpoint, ModelOptions
 
 
-class Tariff:
+class Prices:
     """Prices come from the installed table. Nothing is fetched."""
 
     def __init__(self, options: ModelOptions, endpoint: Endpoint | None) -> None:

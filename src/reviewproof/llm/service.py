@@ -15,11 +15,11 @@ from pydantic_ai.output import OutputObjectDefinition
 from pydantic_ai.settings import ModelSettings
 from pydantic_ai.tools import ToolDefinition
 
-from reviewproof import secrets
-from reviewproof.errors import Fault, StepError
-from reviewproof.interruption import check_interrupted
 from reviewproof.llm.messages import Reply, Request, Tokens, ToolCall, ToolResult
 from reviewproof.llm.options import Endpoint, ModelOptions
+from reviewproof.util import secrets
+from reviewproof.util.errors import Fault, StepError
+from reviewproof.util.interruption import check_interrupted
 
 _POLL_SECONDS = 0.1
 _NO_KEY = "no-key"  # keeps the client from reading the vendor's variable

@@ -4,8 +4,8 @@ from typing import Literal, Self
 
 from pydantic import Field, JsonValue
 
-from reviewproof.errors import Fault, StepError
 from reviewproof.records.base import Name, Record, digest
+from reviewproof.util.errors import Fault, StepError
 
 ReviewState = Literal["ok", "empty", "failed", "unparsed", "missing"]
 Outcome = Literal["passed", "failed", "errored"]
@@ -40,6 +40,14 @@ class StepResult(Record):
     usage: Usage | None = None
     seconds: float | None = None
     notes: tuple[str, ...] = ()
+
+    @classmethod
+    def failed(cls, failure: Failure) -> Self:
+        return cls(failure=failure)
+
+    def raise_if_unsettled(self) -> None:
+        if self.failure and self.unsettled:
+            raise StepError(self.failure.kind, self.failure.fault, self.failure.message)
 
     @property
     def unsettled(self) -> bool:
@@ -83,6 +91,11 @@ class Review(StepResult):
     # For imported results that give the number of findings but not their text.
     recorded_count: int | None = None
     text: str | None = None  # the whole review in the tool's words, where it wrote prose
+
+    @classmethod
+    def failed(cls, failure: Failure) -> Self:
+        unreadable = failure.kind in ("unparsed", "malformed")
+        return cls(state="unparsed" if unreadable else "failed", failure=failure)
 
     @property
     def active(self) -> tuple[Finding, ...]:

@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 
-from reviewproof.report.ledger import Row
-from reviewproof.report.model import Slice
 from reviewproof.report.rates import Estimator, share_of
+from reviewproof.report.results import Row
+from reviewproof.report.schema import Slice
 
 UNLABELLED = "unlabelled"
 

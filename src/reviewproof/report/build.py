@@ -9,9 +9,9 @@ from reviewproof.report import listings
 from reviewproof.report.breakdowns import breakdowns
 from reviewproof.report.counting import Group, groups, scored_rows
 from reviewproof.report.figures import figures
-from reviewproof.report.ledger import Ledger, Row, read_ledger
-from reviewproof.report.model import Figures, FixerGroup, Pair, Rate, Report, ReportOptions
 from reviewproof.report.rates import Estimator, either
+from reviewproof.report.results import Results, Row, read_results
+from reviewproof.report.schema import Figures, FixerGroup, Pair, Rate, Report, ReportOptions
 from reviewproof.report.scores import summarise_scores
 from reviewproof.report.summary import next_steps, summary
 from reviewproof.report.words import describe
@@ -21,15 +21,15 @@ _CONTROL_ORDER = (None, "human", "generic", "none")
 
 
 def build_report(bench: Benchmark, case_ids: Sequence[str], options: ReportOptions) -> Report:
-    ledger = read_ledger(bench, case_ids, bench.entrants())
+    results = read_results(bench, case_ids, bench.entrants())
     estimator = Estimator(options.cluster_by)
-    by_fixer = groups(ledger)
-    scores = summarise_scores(bench, case_ids, ledger.entrants)
+    by_fixer = groups(results)
+    scores = summarise_scores(bench, case_ids, results.entrants)
     lifts = {lift.a: lift for group in by_fixer for lift in _lifts(group, estimator)}
     group_of = {entrant.name: group for group in by_fixer for entrant in group.entrants}
     lines = {
-        e.name: figures(e, ledger, group_of.get(e.name), estimator, lifts.get(e.name), scores)
-        for e in ledger.entrants
+        e.name: figures(e, results, group_of.get(e.name), estimator, lifts.get(e.name), scores)
+        for e in results.entrants
     }
     lines = _in_order(lines, by_fixer)
     reviewers = {name: line for name, line in lines.items() if not line.control}
@@ -38,13 +38,13 @@ def build_report(bench: Benchmark, case_ids: Sequence[str], options: ReportOptio
     report = Report(
         notice=bench.manifest.notice,
         version=version("reviewproof"),
-        benchmark_hash=_hash(ledger),
+        benchmark_hash=_hash(results),
         cluster_by=options.cluster_by,
-        cases=len(ledger.cases),
-        repositories=len({entry.case.change.repo for entry in ledger.cases}),
-        oracles=len(ledger.rows),
-        oracles_accepted=sum(row.oracle.decision == "accepted" for row in ledger.rows),
-        oracles_audited=sum(row.audit is not None for row in ledger.rows),
+        cases=len(results.cases),
+        repositories=len({entry.case.change.repo for entry in results.cases}),
+        oracles=len(results.rows),
+        oracles_accepted=sum(row.oracle.decision == "accepted" for row in results.rows),
+        oracles_audited=sum(row.audit is not None for row in results.rows),
         reviewers=reviewers,
         controls={name: line for name, line in lines.items() if line.control},
         union=_union(scored, estimator),
@@ -54,15 +54,15 @@ def build_report(bench: Benchmark, case_ids: Sequence[str], options: ReportOptio
         agreement=scores.agreement,
         score_notes=scores.notes,
         funnel=bench.note("funnel", Funnel),
-        set_aside=tuple(listings.set_aside(ledger)),
+        set_aside=tuple(listings.set_aside(results)),
         withheld=tuple(listings.withheld(by_fixer)),
-        flagged=tuple(listings.flagged(ledger)),
-        faults=tuple(listings.faults(ledger)),
-        unusable=tuple(listings.unusable(ledger)),
-        harmed=tuple(listings.harmed(ledger)),
-        findings=tuple(listings.findings(ledger)),
+        flagged=tuple(listings.flagged(results)),
+        faults=tuple(listings.faults(results)),
+        unusable=tuple(listings.unusable(results)),
+        harmed=tuple(listings.harmed(results)),
+        findings=tuple(listings.findings(results)),
         verdicts=tuple(listings.verdicts(scored)),
-        ledger=ledger,
+        results=results,
     )
     return report.model_copy(update={"summary": summary(report), "next_steps": next_steps(report)})
 
@@ -118,6 +118,6 @@ def _union(scored: Mapping[str, Sequence[Row]], estimator: Estimator) -> Rate:
     return estimator.rate(list(shares), lambda row: either(shares[row]))
 
 
-def _hash(ledger: Ledger) -> str:
+def _hash(results: Results) -> str:
     """Of what was asked, not of the results. An id holds the head's commit."""
-    return digest([[e.case.id, [row.oracle.digest for row in e.rows]] for e in ledger.cases])
+    return digest([[e.case.id, [row.oracle.digest for row in e.rows]] for e in results.cases])

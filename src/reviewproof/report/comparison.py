@@ -4,17 +4,17 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations
 from typing import Literal
 
-from reviewproof.errors import InputError
 from reviewproof.records import Entrant, Flag, Record, digest
 from reviewproof.report import words
 from reviewproof.report.counting import groups, scored_rows
 from reviewproof.report.document import Document, markdown, terminal
-from reviewproof.report.ledger import Ledger, Row, settled_review
-from reviewproof.report.model import ClusterBy, Pair, Rate
 from reviewproof.report.rates import Estimator, share_of
+from reviewproof.report.results import Results, Row, settled_review
+from reviewproof.report.schema import ClusterBy, Pair, Rate
 from reviewproof.report.sections import Section
-from reviewproof.report.statistics import ALPHA
 from reviewproof.report.summary import to_settle
+from reviewproof.stats.rates import ALPHA
+from reviewproof.util.errors import InputError
 
 ComparisonFormat = Literal["table", "json", "markdown"]
 
@@ -65,21 +65,21 @@ def find_entrant(entrants: Sequence[Entrant], name: str) -> Entrant:
 
 
 def compare_entrants(
-    ledger: Ledger, a: str, b: str, estimator: Estimator, *, planned: bool, notice: str | None
+    results: Results, a: str, b: str, estimator: Estimator, *, planned: bool, notice: str | None
 ) -> Comparison:
-    _check_comparable(find_entrant(ledger.entrants, a), find_entrant(ledger.entrants, b))
-    group = next(group for group in groups(ledger) if a in group.scored)
+    _check_comparable(find_entrant(results.entrants, a), find_entrant(results.entrants, b))
+    group = next(group for group in groups(results) if a in group.scored)
     as_reported = not planned and {a, b} <= set(group.ranked)
-    paired = scored_rows(a, scored_rows(b, ledger.counted))
+    paired = scored_rows(a, scored_rows(b, results.counted))
     rows = group.denominator if as_reported else paired
     if not rows:
         raise InputError(f"{a} and {b} have no oracle on which both have a verdict")
     others = [two for two in combinations(group.ranked, 2) if as_reported and {*two} != {a, b}]
     pair = estimator.pairs([(*two, rows) for two in ((b, a), *others)])[0]
-    tried = [r for r in ledger.counted if {r.cells[a].state, r.cells[b].state} != {"not run"}]
+    tried = [r for r in results.counted if {r.cells[a].state, r.cells[b].state} != {"not run"}]
     changes = [_changed(row, a, b) for row in rows if row.cells[a].share != row.cells[b].share]
     clusters = len(estimator.clusters(rows, share_of(a))[1])
-    unusable = {name: _unusable(ledger, name, rows) for name in (a, b)}
+    unusable = {name: _unusable(results, name, rows) for name in (a, b)}
     left_out = len(tried) - len(rows)
     said = list(_summary(pair, 1 + len(others), clusters, estimator.cluster_by, left_out))
     said += [
@@ -120,10 +120,10 @@ def _check_comparable(a: Entrant, b: Entrant) -> None:
         )
 
 
-def _unusable(ledger: Ledger, name: str, rows: Sequence[Row]) -> tuple[int, int]:
+def _unusable(results: Results, name: str, rows: Sequence[Row]) -> tuple[int, int]:
     """Of the reviews behind these rows: how many failed or were unparsed, and how many in all."""
     cases = {row.case.id for row in rows}
-    trials = (t for entry in ledger.cases if entry.case.id in cases for t in entry.trials[name])
+    trials = (t for entry in results.cases if entry.case.id in cases for t in entry.trials[name])
     states = [review.state for review in map(settled_review, trials) if review]
     return sum(state in ("failed", "unparsed") for state in states), len(states)
 

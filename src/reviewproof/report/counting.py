@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from reviewproof.records import Entrant, Profile, digest
-from reviewproof.report.ledger import Ledger, Row
+from reviewproof.report.results import Results, Row
 
 
 @dataclass(frozen=True)
@@ -26,13 +26,13 @@ class Group:
         return next((entrant.name for entrant in self.entrants if entrant.control == kind), None)
 
 
-def groups(ledger: Ledger) -> list[Group]:
+def groups(results: Results) -> list[Group]:
     """The group with the most results comes first."""
     by_fixer: dict[str, list[Entrant]] = defaultdict(list)
-    for entrant in ledger.entrants:
+    for entrant in results.entrants:
         if entrant.fixer:
             by_fixer[digest(entrant.fixer)].append(entrant)
-    found = [_group(entrants, ledger.counted) for entrants in by_fixer.values()]
+    found = [_group(entrants, results.counted) for entrants in by_fixer.values()]
     return sorted(found, key=lambda g: (-len(g.ranked) * len(g.denominator), -len(g.denominator)))
 
 

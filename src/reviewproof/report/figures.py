@@ -8,14 +8,14 @@ from typing import get_args
 from reviewproof.records import Entrant, ReviewState, StepResult, Trial
 from reviewproof.records.scores import ScoreTables
 from reviewproof.report.counting import Group
-from reviewproof.report.ledger import Ledger, Row, fault_of, settled_review
-from reviewproof.report.model import Figures, HarmCount, Pair
 from reviewproof.report.rates import Estimator, count, share_of
+from reviewproof.report.results import Results, Row, fault_of, settled_review
+from reviewproof.report.schema import Figures, HarmCount, Pair
 
 
 def figures(
     entrant: Entrant,
-    ledger: Ledger,
+    results: Results,
     group: Group | None,
     estimator: Estimator,
     lift: Pair | None,
@@ -24,7 +24,7 @@ def figures(
     name = entrant.name
     rows = group.scored[name] if group else ()
     rate = estimator.rate(rows, share_of(name))
-    by_case = {entry.case.id: entry.trials[name] for entry in ledger.cases}
+    by_case = {entry.case.id: entry.trials[name] for entry in results.cases}
     trials = [trial for own in by_case.values() for trial in own]
     reviews = [review for review in map(settled_review, trials) if review]
     attempts = [review for review in reviews if review.state != "missing"]
@@ -32,7 +32,7 @@ def figures(
     behind_catches = sum(findings[case] for case in {row.case.id for row in rows})
     states = Counter(review.state for review in reviews)
     # `run` passes over a case whose oracles are all set aside.
-    due = [e for e in ledger.cases if not e.rows or any(row.set_aside is None for row in e.rows)]
+    due = [e for e in results.cases if not e.rows or any(row.set_aside is None for row in e.rows)]
     not_run = sum(not entry.trials[name] for entry in due)
     dollars, seconds = _dollars(attempts), _total(review.seconds for review in attempts)
     unflagged = [row for row in rows if row.audit and not row.audit.flags]
@@ -43,7 +43,7 @@ def figures(
         pass_rate_by_repeat=_by_repeat(entrant, rows),
         unflagged=estimator.rate(unflagged, share_of(name)) if audited else None,
         lift=lift,
-        partial=_partial(ledger, group, len(rows), not_run),
+        partial=_partial(results, group, len(rows), not_run),
         ranked=bool(group and name in group.ranked),
         not_run=not_run,
         findings=count(sum(findings.values())),
@@ -64,10 +64,10 @@ def figures(
     )
 
 
-def _partial(ledger: Ledger, group: Group | None, scored: int, not_run: int) -> bool:
-    if group is None or not ledger.counted:
+def _partial(results: Results, group: Group | None, scored: int, not_run: int) -> bool:
+    if group is None or not results.counted:
         return not_run > 0
-    return scored < len(ledger.counted) - len(group.withheld)
+    return scored < len(results.counted) - len(group.withheld)
 
 
 def _findings(trials: Iterable[Trial]) -> float | None:

@@ -4,19 +4,19 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from reviewproof.records import Trial
 from reviewproof.report.counting import Group
-from reviewproof.report.ledger import CaseEntry, Ledger, Row, fault_of, settled_review
-from reviewproof.report.model import FindingRow, Flagged, Harmed, LeftOut, TrialFault, VerdictRow
+from reviewproof.report.results import CaseEntry, Results, Row, fault_of, settled_review
+from reviewproof.report.schema import FindingRow, Flagged, Harmed, LeftOut, TrialFault, VerdictRow
 
 _UNSETTLED = {"fault": "a fault that is not the reviewer's", "outdated": "no current verdict"}
 
 
-def _trials(ledger: Ledger) -> Iterator[Trial]:
-    return (t for entry in ledger.cases for own in entry.trials.values() for t in own)
+def _trials(results: Results) -> Iterator[Trial]:
+    return (t for entry in results.cases for own in entry.trials.values() for t in own)
 
 
-def findings(ledger: Ledger) -> Iterator[FindingRow]:
-    reviewers = [entrant.name for entrant in ledger.reviewers]
-    for entry in ledger.cases:
+def findings(results: Results) -> Iterator[FindingRow]:
+    reviewers = [entrant.name for entrant in results.reviewers]
+    for entry in results.cases:
         for trial in (trial for name in reviewers for trial in entry.trials[name]):
             review, credit = settled_review(trial), earned(entry, trial)
             for index, finding in enumerate(review.active if review else ()):
@@ -58,32 +58,32 @@ def verdicts(scored: Mapping[str, Sequence[Row]]) -> Iterator[VerdictRow]:
                 )
 
 
-def faults(ledger: Ledger) -> Iterator[TrialFault]:
-    for t in _trials(ledger):
+def faults(results: Results) -> Iterator[TrialFault]:
+    for t in _trials(results):
         if fault := fault_of(t):
             yield TrialFault(case=t.case, reviewer=t.reviewer, repeat=t.repeat, **dict(fault))
 
 
-def unusable(ledger: Ledger) -> Iterator[TrialFault]:
-    for t in _trials(ledger):
+def unusable(results: Results) -> Iterator[TrialFault]:
+    for t in _trials(results):
         if (review := settled_review(t)) and (why := review.failure):
             yield TrialFault(case=t.case, reviewer=t.reviewer, repeat=t.repeat, **dict(why))
 
 
-def harmed(ledger: Ledger) -> Iterator[Harmed]:
-    for t in _trials(ledger):
+def harmed(results: Results) -> Iterator[Harmed]:
+    for t in _trials(results):
         if t.harm and t.harm.broken and not fault_of(t):
             yield Harmed(case=t.case, reviewer=t.reviewer, repeat=t.repeat, broken=t.harm.broken)
 
 
-def flagged(ledger: Ledger) -> Iterator[Flagged]:
-    for row in ledger.rows:
+def flagged(results: Results) -> Iterator[Flagged]:
+    for row in results.rows:
         if row.audit and row.audit.flags:
             yield Flagged(case=row.case.id, oracle=row.oracle.id, flags=row.audit.flags)
 
 
-def set_aside(ledger: Ledger) -> Iterator[LeftOut]:
-    for row in ledger.rows:
+def set_aside(results: Results) -> Iterator[LeftOut]:
+    for row in results.rows:
         if row.set_aside is not None:
             yield LeftOut(case=row.case.id, oracle=row.oracle.id, reason=row.set_aside)
 

@@ -1,12 +1,12 @@
-"""Pass rates and paired comparisons over rows of the ledger."""
+"""Pass rates and paired comparisons over rows of the results."""
 
 import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
-from reviewproof.report import statistics
-from reviewproof.report.ledger import Row
-from reviewproof.report.model import ClusterBy, Count, Pair, Rate
+from reviewproof.report.results import Row
+from reviewproof.report.schema import ClusterBy, Count, Pair, Rate
+from reviewproof.stats import rates as statistics
 
 Match = tuple[str, str, Sequence[Row]]  # two entrants, and rows on which both are scored
 

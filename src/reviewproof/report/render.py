@@ -2,11 +2,11 @@
 
 from typing import Literal, get_args
 
-from reviewproof.errors import InputError
 from reviewproof.report import sections
 from reviewproof.report.document import Document, markdown, terminal
-from reviewproof.report.model import Report
+from reviewproof.report.schema import Report
 from reviewproof.report.spreadsheet import spreadsheet
+from reviewproof.util.errors import InputError
 
 ReportFormat = Literal["table", "json", "markdown", "csv", "html"]
 
@@ -25,7 +25,7 @@ def render(report: Report, format: ReportFormat = "table") -> str:
         case "csv":
             return spreadsheet(report)
         case "html":
-            from reviewproof.report.page import page
+            from reviewproof.report.page.html import page
 
             return page(report)
     raise InputError(f"unknown format {format!r}; use {', '.join(get_args(ReportFormat))}")

@@ -17,7 +17,7 @@ from reviewproof.records.scores import (
     delivered,
     review_key,
 )
-from reviewproof.report.agreement import Observation, agreement
+from reviewproof.stats.agreement import Observation, agreement
 from reviewproof.store import Benchmark
 from reviewproof.store.scores import load_scores, scorers
 

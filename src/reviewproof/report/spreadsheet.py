@@ -5,7 +5,7 @@ import io
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal
 
-from reviewproof.report.model import Figures, FindingRow, Report, VerdictRow
+from reviewproof.report.schema import Figures, FindingRow, Report, VerdictRow
 from reviewproof.report.words import describe
 
 Rows = Literal["reviewers", "verdicts", "findings"]

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from reviewproof.report.model import ClusterBy, Figures, FixerGroup, Pair, Report
-from reviewproof.report.statistics import SMALLEST_GAP
+from reviewproof.report.schema import ClusterBy, Figures, FixerGroup, Pair, Report
 from reviewproof.report.words import amount, dollars, listed, number, percent, points, some, span
+from reviewproof.stats.rates import SMALLEST_GAP
 
 SMALL_POINTS = round(SMALLEST_GAP * 100)
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from reviewproof.records import Profile
-from reviewproof.report.model import Rate
+from reviewproof.report.schema import Rate
 
 UNKNOWN = "-"
 

@@ -7,14 +7,14 @@ from pathlib import Path
 from typing import Literal
 
 from reviewproof.contracts import Services, Spec, Task
-from reviewproof.errors import InputError, StepError
-from reviewproof.files import read_text
+from reviewproof.external.events import Event
+from reviewproof.external.hosted_model import ModelToolOptions
 from reviewproof.formats import read_findings
 from reviewproof.formats.shapes import as_written
 from reviewproof.llm import fenced, first_tokens
 from reviewproof.records import Change, Finding, Record, digest
-from reviewproof.tools.events import Event
-from reviewproof.tools.hosted_model import ModelToolOptions
+from reviewproof.util.errors import InputError, StepError
+from reviewproof.util.files import read_text
 
 MAX_INSTRUCTION_BYTES = 2**20
 _PROSE_TOKENS = 2_000

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from reviewproof.contracts import Services, Spec, Task
+from reviewproof.external.claude_code import ClaudeCode
+from reviewproof.external.events import Event
 from reviewproof.records import Finding, Review
 from reviewproof.reviewers.agent_prompt import (
     SCHEMA,
@@ -14,8 +16,6 @@ from reviewproof.reviewers.agent_prompt import (
     read_reshaped,
     require_base,
 )
-from reviewproof.tools.claude_code import ClaudeCode
-from reviewproof.tools.events import Event
 
 _COMMAND = "/code-review base...review"
 

@@ -4,15 +4,15 @@ import re
 from collections.abc import Sequence
 from typing import Literal
 
-from reviewproof import secrets
 from reviewproof.contracts import Services, Spec, Task
-from reviewproof.errors import InputError, StepError
+from reviewproof.external.events import Event, json_lines, of_type
+from reviewproof.external.failures import one_line, service_failure
+from reviewproof.external.installed import InstalledOptions, InstalledTool
+from reviewproof.external.launcher import KeyName, Run, warn_if_budget
 from reviewproof.records import Finding, Usage
 from reviewproof.reviewers.agent_prompt import read_reshaped, require_base
-from reviewproof.tools.events import Event, json_lines, of_type
-from reviewproof.tools.failures import one_line, service_failure
-from reviewproof.tools.installed import InstalledOptions, InstalledTool
-from reviewproof.tools.launcher import KeyName, Run, warn_if_budget
+from reviewproof.util import secrets
+from reviewproof.util.errors import InputError, StepError
 
 _HOSTS = {
     "us": ["https://app.coderabbit.ai", "https://ide.coderabbit.ai"],

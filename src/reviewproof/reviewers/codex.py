@@ -5,7 +5,9 @@ import re
 from collections.abc import Sequence
 
 from reviewproof.contracts import Services, Spec, Task
-from reviewproof.errors import StepError
+from reviewproof.external.codex import Codex
+from reviewproof.external.events import Event
+from reviewproof.external.failures import one_line
 from reviewproof.formats.shapes import as_written
 from reviewproof.records import Finding, Review
 from reviewproof.reviewers.agent_prompt import (
@@ -15,9 +17,7 @@ from reviewproof.reviewers.agent_prompt import (
     read_reshaped,
     require_base,
 )
-from reviewproof.tools.codex import Codex
-from reviewproof.tools.events import Event
-from reviewproof.tools.failures import one_line
+from reviewproof.util.errors import StepError
 
 _COMMAND = "review --base base"
 

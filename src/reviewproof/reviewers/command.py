@@ -1,11 +1,11 @@
 """`cmd:TEXT` as a reviewer."""
 
 from reviewproof.contracts import Services, Spec, Task
-from reviewproof.errors import InputError, StepError
+from reviewproof.external.shell import OUT, ShellTool
 from reviewproof.formats import ToolFailed, read_findings
 from reviewproof.records import Finding
 from reviewproof.sandbox import Session
-from reviewproof.tools.shell import OUT, ShellTool
+from reviewproof.util.errors import InputError, StepError
 
 
 class CommandReviewer:

@@ -8,16 +8,16 @@ from urllib.parse import quote
 import httpx2
 from pydantic import Field, JsonValue
 
-from reviewproof import secrets
 from reviewproof.contracts import Services, Spec, Task
-from reviewproof.errors import InputError, StepError
+from reviewproof.external.events import Event, of_type
+from reviewproof.external.failures import one_line, service_failure
+from reviewproof.external.launcher import KeyName, warn_if_budget
 from reviewproof.formats.shapes import as_written
-from reviewproof.interruption import pause
 from reviewproof.records import Change, Finding, Profile, Usage, digest
 from reviewproof.reviewers.agent_prompt import SCHEMA, Instructions, ReviewPrompt, read_answer
-from reviewproof.tools.events import Event, of_type
-from reviewproof.tools.failures import one_line, service_failure
-from reviewproof.tools.launcher import KeyName, warn_if_budget
+from reviewproof.util import secrets
+from reviewproof.util.errors import InputError, StepError
+from reviewproof.util.interruption import pause
 
 _DIFF_TOKENS = 4_000  # it has the repository, and a session's prompt must be short
 _REQUEST_SECONDS = 60

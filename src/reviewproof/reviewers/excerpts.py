@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from reviewproof.diff import FileDiff, parse_diff
 from reviewproof.llm import count_tokens, fenced, first_tokens
 from reviewproof.records import Change
+from reviewproof.util.diff import FileDiff, parse_diff
 
 _CUT = "(cut short here)"
 _FRAME_TOKENS = 16  # a piece's fences and the mark of a cut

@@ -10,8 +10,6 @@ from typing import Self
 from pydantic import BaseModel, Field, model_validator
 
 from reviewproof.contracts import Services, Task
-from reviewproof.errors import InputError
-from reviewproof.files import validate
 from reviewproof.formats.places import in_checkout
 from reviewproof.llm import (
     Model,
@@ -24,6 +22,8 @@ from reviewproof.llm import (
 )
 from reviewproof.records import Finding, Profile, Record, digest
 from reviewproof.reviewers.excerpts import Page, describe, show_diff
+from reviewproof.util.errors import InputError
+from reviewproof.util.files import validate
 
 log = logging.getLogger(__name__)
 

@@ -10,17 +10,17 @@ import tomlkit
 from pydantic import Field, JsonValue
 
 from reviewproof.contracts import Services, Spec, Task
-from reviewproof.errors import InputError, SetupError, StepError
+from reviewproof.external.events import Event
+from reviewproof.external.failures import one_line, service_failure
+from reviewproof.external.hosted_model import HostedModel, ModelToolOptions
+from reviewproof.external.installed import InstalledTool
+from reviewproof.external.launcher import Run
 from reviewproof.llm.identity import vendor_of
 from reviewproof.llm.messages import Tokens
 from reviewproof.records import Finding
 from reviewproof.reviewers.agent_prompt import Instructions, read_answer, require_base
 from reviewproof.sandbox.programs import Program
-from reviewproof.tools.events import Event
-from reviewproof.tools.failures import one_line, service_failure
-from reviewproof.tools.hosted_model import HostedModel, ModelToolOptions
-from reviewproof.tools.installed import InstalledTool
-from reviewproof.tools.launcher import Run
+from reviewproof.util.errors import InputError, SetupError, StepError
 
 _INSTALL = "uv tool install --python 3.12 pr-agent"
 _OUT = "pr-agent.json"

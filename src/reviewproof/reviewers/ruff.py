@@ -7,10 +7,10 @@ from pydantic import Field
 from ruff import find_ruff_bin  # type: ignore[import-untyped]
 
 from reviewproof.contracts import Services, Spec, Task
-from reviewproof.errors import InputError, StepError
 from reviewproof.formats import read_findings
 from reviewproof.records import Finding, Profile, Record
 from reviewproof.sandbox import Command, Mount
+from reviewproof.util.errors import InputError, StepError
 
 
 class _Options(Record):

@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from reviewproof.disk import needing_room
-from reviewproof.errors import StepError
-from reviewproof.files import owned_folder
+from reviewproof.util.disk import needing_room
+from reviewproof.util.errors import StepError
+from reviewproof.util.files import owned_folder
 
 WORKSPACE = "/workspace"
 EXCHANGE = "/exchange"

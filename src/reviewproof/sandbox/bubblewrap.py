@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from reviewproof.errors import SetupError, StepError
 from reviewproof.sandbox.base import (
     EXCHANGE,
     HOME,
@@ -21,6 +20,7 @@ from reviewproof.sandbox.base import (
     covered_places,
 )
 from reviewproof.sandbox.process import run_process, under_rlimits
+from reviewproof.util.errors import SetupError, StepError
 
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64")
 # Only these parts of /etc: the rest can hold passwords, keys and registry tokens.

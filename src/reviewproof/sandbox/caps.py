@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from reviewproof.errors import StepError
 from reviewproof.sandbox.base import Command, Limits, Sandbox, Session
+from reviewproof.util.errors import StepError
 
 _SMALL = Limits(seconds=60, memory_mb=64, output_bytes=4096, processes=32, disk_mb=8)
 _MB = 2**20

@@ -11,9 +11,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
-from reviewproof.interruption import check_interrupted
 from reviewproof.sandbox import orphans
 from reviewproof.sandbox.base import Finished, Limits
+from reviewproof.util.interruption import check_interrupted
 
 POLL_SECONDS = 0.1
 

@@ -5,8 +5,8 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
-from reviewproof.errors import SetupError
 from reviewproof.sandbox.base import Mount
+from reviewproof.util.errors import SetupError
 
 _MAX_LINKS = 40
 

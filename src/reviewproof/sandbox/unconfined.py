@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from reviewproof.errors import SetupError
 from reviewproof.sandbox.base import SYSTEM_PATH, Changes, Command, Finished, Sandbox, Session
 from reviewproof.sandbox.process import run_process, under_rlimits
+from reviewproof.util.errors import SetupError
 
 
 class Unconfined(Sandbox):

@@ -9,9 +9,6 @@ from typing import Self, TypeVar
 
 import tomlkit
 
-from reviewproof.disk import check_room
-from reviewproof.errors import InputError
-from reviewproof.files import read_json, read_text, read_toml, staged_folder, validate, write_atomic
 from reviewproof.records import (
     Case,
     Entrant,
@@ -24,6 +21,16 @@ from reviewproof.records import (
 )
 from reviewproof.store import documents
 from reviewproof.store.results import CaseResults
+from reviewproof.util.disk import check_room
+from reviewproof.util.errors import InputError
+from reviewproof.util.files import (
+    read_json,
+    read_text,
+    read_toml,
+    staged_folder,
+    validate,
+    write_atomic,
+)
 
 FORMAT = 1
 MAX_ORACLE_BYTES = 2**20

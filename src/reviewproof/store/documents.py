@@ -5,8 +5,8 @@ from typing import TypeVar
 
 from pydantic import BaseModel
 
-from reviewproof import secrets
-from reviewproof.files import read_json, validate, write_atomic
+from reviewproof.util import secrets
+from reviewproof.util.files import read_json, validate, write_atomic
 
 M = TypeVar("M", bound=BaseModel)
 

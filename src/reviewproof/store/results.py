@@ -8,10 +8,6 @@ from typing import Any, Generic, TypeVar
 
 from pydantic_core import to_jsonable_python
 
-from reviewproof import secrets
-from reviewproof.errors import InputError
-from reviewproof.files import locked, parse_json, read_text, validate, write_atomic
-from reviewproof.journal import Journal
 from reviewproof.records import (
     Entrant,
     Failure,
@@ -24,7 +20,11 @@ from reviewproof.records import (
     Verdict,
     digest,
 )
+from reviewproof.records.journal import Journal
 from reviewproof.store import documents
+from reviewproof.util import secrets
+from reviewproof.util.errors import InputError
+from reviewproof.util.files import locked, parse_json, read_text, validate, write_atomic
 
 R = TypeVar("R", bound=Record)
 Inputs = Mapping[str, object]

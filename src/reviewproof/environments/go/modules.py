@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import PurePosixPath
 
-from reviewproof import secrets
 from reviewproof.environments.anchors import project_folders
 from reviewproof.environments.base import BuildFailure, BuildRequest
 from reviewproof.environments.building import Build, CannotBuild
 from reviewproof.environments.layer import PRIVATE, Install, Layer, layer_for
 from reviewproof.environments.toolchain import Toolchain, Wanted
-from reviewproof.errors import StepError
+from reviewproof.util import secrets
+from reviewproof.util.errors import StepError
 
 GO = Wanted(
     print_version=("go", "env", "GOVERSION"),

@@ -7,15 +7,15 @@ from datetime import date
 from functools import partial
 from pathlib import Path
 
-from reviewproof import secrets
 from reviewproof.environments.base import BuildFailure, BuildRequest
 from reviewproof.environments.building import Build, CannotBuild
 from reviewproof.environments.cache import touch
 from reviewproof.environments.layer import Install, Layer, layer_for
 from reviewproof.environments.node.project import Project
 from reviewproof.environments.toolchain import Toolchain, Wanted
-from reviewproof.errors import StepError
 from reviewproof.sandbox import Finished, Mount
+from reviewproof.util import secrets
+from reviewproof.util.errors import StepError
 
 NODE = Wanted(
     print_version=("node", "--version"),

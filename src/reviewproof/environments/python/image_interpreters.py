@@ -10,9 +10,9 @@ from reviewproof.environments.base import BuildRequest
 from reviewproof.environments.building import open_build
 from reviewproof.environments.cache import build_once, touch
 from reviewproof.environments.python.interpreters import Interpreter, minor_of, stand_in
-from reviewproof.files import locked
 from reviewproof.records import Record, digest
 from reviewproof.sandbox import Command, Mount
+from reviewproof.util.files import locked
 
 log = logging.getLogger(__name__)
 

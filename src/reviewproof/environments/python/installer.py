@@ -7,12 +7,12 @@ from datetime import date, timedelta
 
 from packaging.requirements import Requirement
 
-from reviewproof import secrets
 from reviewproof.environments.building import Build, CannotBuild
 from reviewproof.environments.python.project import Project
 from reviewproof.environments.python.requirements import from_index, read_egg_requires, table
-from reviewproof.errors import StepError
 from reviewproof.sandbox import Finished
+from reviewproof.util import secrets
+from reviewproof.util.errors import StepError
 
 _BUILD_TOOLS = ("setuptools", "wheel", "setuptools-scm", "poetry-core", "flit-core", "hatchling")
 _FIRST_TOOLS = date(2020, 1, 1)  # uv can't drive older ones

@@ -15,9 +15,9 @@ from packaging.specifiers import SpecifierSet
 from uv import find_uv_bin
 
 from reviewproof.environments.cache import touch
-from reviewproof.files import locked
 from reviewproof.sandbox import Mount
 from reviewproof.sandbox.programs import find_program
+from reviewproof.util.files import locked
 
 log = logging.getLogger(__name__)
 

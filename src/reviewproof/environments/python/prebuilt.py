@@ -12,11 +12,11 @@ from reviewproof.environments.cache import build_once
 from reviewproof.environments.python.project import Project
 from reviewproof.environments.python.pytest_runner import Installation, PytestRunner
 from reviewproof.environments.python.virtualenv import Contents, working_plugins
-from reviewproof.errors import StepError
-from reviewproof.files import remove_tree
 from reviewproof.records import Record, digest
 from reviewproof.sandbox import Command, Mount
-from reviewproof.sandbox.container import Container
+from reviewproof.sandbox.container.sandbox import Container
+from reviewproof.util.errors import StepError
+from reviewproof.util.files import remove_tree
 
 _METHOD = 1  # raise it when a change here should inspect images again
 _FIND = """

@@ -10,9 +10,9 @@ from pathlib import Path, PurePosixPath
 from reviewproof.environments.base import BuildRequest
 from reviewproof.environments.python.bytecode import bytecode_folder
 from reviewproof.environments.runner import Job, Runner
-from reviewproof.files import temporary_folder
 from reviewproof.records import EnvironmentInfo, digest
 from reviewproof.sandbox import SYSTEM_PATH, Command, Mount, Session
+from reviewproof.util.files import temporary_folder
 
 _OPTIONS = ("-v", "--tb=short", "-p", "no:cacheprovider", "-o", "junit_family=xunit2")
 # As c-CRAB runs them: the project's pytest configuration is ignored.

@@ -19,9 +19,9 @@ from reviewproof.environments.python.interpreters import Interpreter
 from reviewproof.environments.python.project import Project
 from reviewproof.environments.python.pytest_runner import Installation
 from reviewproof.environments.python.requirements import from_index
-from reviewproof.files import remove_tree, temporary_folder, write_atomic
 from reviewproof.records import Record, digest
 from reviewproof.sandbox import SYSTEM_PATH, Mount
+from reviewproof.util.files import remove_tree, temporary_folder, write_atomic
 
 log = logging.getLogger(__name__)
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from reviewproof.report import words
-from reviewproof.report.model import Figures, Report
+from reviewproof.report.schema import Figures, Report
 
 # The plot's edges within a view of 360 by 250.
 LEFT, RIGHT, TOP, BOTTOM = 42, 342, 14, 208

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 
 from reviewproof.records import Comment, Finding, Trial
 from reviewproof.report import words
-from reviewproof.report.ledger import CaseEntry, Ledger, Row, fault_of
 from reviewproof.report.listings import earned
+from reviewproof.report.results import CaseEntry, Results, Row, fault_of
 
 # Long texts are cut so that the page stays near this size, within these bounds for each text.
 PAGE_CHARACTERS = 80_000_000
@@ -14,11 +14,11 @@ SHORTEST, LONGEST = 2_000, 100_000
 MAX_FINDINGS = 200
 
 
-def case_texts(ledger: Ledger, names: Sequence[str]) -> Iterator[str]:
-    trials = [t for entry in ledger.cases for own in entry.trials.values() for t in own]
-    texts = len(ledger.rows) + sum(2 + len(trial.verdicts) for trial in trials)
+def case_texts(results: Results, names: Sequence[str]) -> Iterator[str]:
+    trials = [t for entry in results.cases for own in entry.trials.values() for t in own]
+    texts = len(results.rows) + sum(2 + len(trial.verdicts) for trial in trials)
     writer = _Writer(max(SHORTEST, min(LONGEST, PAGE_CHARACTERS // (texts or 1))))
-    for entry in ledger.cases:
+    for entry in results.cases:
         # With no "<", nothing in it can close the script element that holds it.
         yield json.dumps(writer.case(entry, names), separators=(",", ":")).replace("<", "\\u003c")
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from reviewproof.records import Trial
 from reviewproof.report import words
-from reviewproof.report.ledger import CaseEntry, Cell, Ledger, Row, settled_review
-from reviewproof.report.model import LeftOut
+from reviewproof.report.results import CaseEntry, Cell, Results, Row, settled_review
+from reviewproof.report.schema import LeftOut
 
 
 @dataclass(frozen=True)
@@ -37,10 +37,10 @@ _UNSCORED = {
 LEGEND = [_PASSED, _MISSED, Mark("some", "1/2", "passed in some repeats"), *_UNSCORED.values()]
 
 
-def lines(ledger: Ledger, names: Sequence[str], withheld: Sequence[LeftOut]) -> Iterator[Line]:
+def lines(results: Results, names: Sequence[str], withheld: Sequence[LeftOut]) -> Iterator[Line]:
     held = {(entry.case, entry.oracle) for entry in withheld}
-    reviewers = [entrant.name for entrant in ledger.reviewers]
-    for index, entry in enumerate(ledger.cases):
+    reviewers = [entrant.name for entrant in results.reviewers]
+    for index, entry in enumerate(results.cases):
         case = entry.case.id
         for row in entry.rows:
             tags = list[str](row.audit.flags if row.audit else ())

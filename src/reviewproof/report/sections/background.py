@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from reviewproof.report import words
-from reviewproof.report.model import Report
+from reviewproof.report.schema import Report
 from reviewproof.report.sections.table import Section, tabulate
 from reviewproof.report.words import UNKNOWN, percent, some
 

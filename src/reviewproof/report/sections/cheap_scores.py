@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from reviewproof.report.model import Report
+from reviewproof.report.schema import Report
 from reviewproof.report.sections.table import Section, tabulate
 from reviewproof.report.words import UNKNOWN, number
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from reviewproof.report import words
-from reviewproof.report.model import Pair, Report
+from reviewproof.report.schema import Pair, Report
 from reviewproof.report.sections.table import Section, tabulate
 from reviewproof.report.summary import SMALL_POINTS, level, too_few
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from reviewproof.report import words
 from reviewproof.report.breakdowns import UNLABELLED
-from reviewproof.report.model import Figures, Report
+from reviewproof.report.schema import Figures, Report
 from reviewproof.report.sections.table import Section, tabulate
 from reviewproof.report.words import UNKNOWN, number, percent, some
 

@@ -6,13 +6,13 @@ from typing import Literal
 from pydantic import Field, field_validator
 
 from reviewproof.contracts import Task
-from reviewproof.diff import parse_diff
-from reviewproof.errors import StepError
 from reviewproof.records import Record
 from reviewproof.reviewers.excerpts import Page, listed
 from reviewproof.reviewers.llm.bm25 import rank
 from reviewproof.reviewers.llm.skeleton import skeleton
 from reviewproof.reviewers.llm.snapshot import Snapshot
+from reviewproof.util.diff import parse_diff
+from reviewproof.util.errors import StepError
 
 
 class ContextOptions(Record):

@@ -13,7 +13,7 @@ from docker.context import ContextAPI
 from docker.errors import APIError, DockerException
 from urllib3.exceptions import HTTPError
 
-from reviewproof.errors import SetupError, StepError
+from reviewproof.util.errors import SetupError, StepError
 
 _ANSWER_SECONDS = 120
 _CONNECTIONS = 512  # each running command holds one or two

@@ -11,12 +11,12 @@ from typing import IO, Any
 from docker.errors import APIError, InvalidRepository, NotFound
 from docker.utils import tar
 
-from reviewproof import secrets
-from reviewproof.errors import SetupError
-from reviewproof.files import temporary_folder
-from reviewproof.interruption import check_interrupted
 from reviewproof.records import digest
 from reviewproof.sandbox.container.engine import Engine, engine_faults, explain
+from reviewproof.util import secrets
+from reviewproof.util.errors import SetupError
+from reviewproof.util.files import temporary_folder
+from reviewproof.util.interruption import check_interrupted
 
 log = logging.getLogger(__name__)
 

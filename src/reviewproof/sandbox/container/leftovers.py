@@ -7,10 +7,10 @@ from pathlib import Path
 
 from docker.errors import APIError, NotFound
 
-from reviewproof.files import is_abandoned
 from reviewproof.records import digest
 from reviewproof.sandbox.container.engine import FAILURES, Engine
 from reviewproof.sandbox.container.images import Image
+from reviewproof.util.files import is_abandoned
 
 _OWNER, _FOLDER = "reviewproof.owner", "reviewproof.folder"
 _REMOVAL_SECONDS = 60

@@ -12,10 +12,10 @@ from importlib.resources import files
 from itertools import chain
 from pathlib import Path
 
-from reviewproof.errors import StepError
 from reviewproof.sandbox.container.engine import Engine
 from reviewproof.sandbox.container.stream import Stream
 from reviewproof.sandbox.container.tunnel import READY, Tunnel
+from reviewproof.util.errors import StepError
 
 _START_SECONDS = 120
 

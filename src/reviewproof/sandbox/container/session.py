@@ -8,8 +8,6 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Literal
 
-from reviewproof.errors import StepError
-from reviewproof.interruption import check_interrupted
 from reviewproof.sandbox.base import EXCHANGE, WORKSPACE, Command, Finished, Limits, Session
 from reviewproof.sandbox.container.configuration import configuration, is_relayed
 from reviewproof.sandbox.container.engine import Engine, engine_faults
@@ -19,6 +17,8 @@ from reviewproof.sandbox.container.relay import relayed
 from reviewproof.sandbox.container.stream import Stream
 from reviewproof.sandbox.container.workspace import Options
 from reviewproof.sandbox.process import POLL_SECONDS, as_text
+from reviewproof.util.errors import StepError
+from reviewproof.util.interruption import check_interrupted
 
 _INPUT, _EXIT = ".input", ".exit"  # in the exchange folder; init.sh uses them
 _STREAMS = {"stdin": 1, "stdout": 1, "stderr": 1, "stream": 1}

@@ -1,0 +1,1 @@
+"""Review instructions drafted from a reviewer's misses."""

@@ -1,0 +1,1 @@
+"""Oracles written from human comments, and the audit of any oracle."""

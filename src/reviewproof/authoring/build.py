@@ -1,0 +1,89 @@
+"""`build`: turn human comments into verified oracles."""
+
+from collections import Counter
+from functools import partial
+from pathlib import Path
+
+from reviewproof.authoring.labels import import_labels
+from reviewproof.authoring.settings import Settings
+from reviewproof.engine import plugins
+from reviewproof.engine.config import Config
+from reviewproof.engine.context import Context
+from reviewproof.engine.funnel import update_funnel
+from reviewproof.engine.parallel import in_parallel
+from reviewproof.records import CaseAudit, Failure, Funnel, Record
+from reviewproof.store import Benchmark
+from reviewproof.util.errors import InputError
+
+
+class BuildSummary(Record):
+    """About the whole benchmark. With `faults`, comments are waiting for the next build."""
+
+    funnel: Funnel
+    oracles: int
+    behavioural: int
+    structural: int
+    faults: tuple[Failure, ...] = ()
+    dollars: float = 0  # what this run is known to have spent
+
+
+def build(
+    benchmark: Path | str,
+    config: Config | None = None,
+    *,
+    model: str | None = None,
+    labels: Path | str | None = None,
+) -> BuildSummary:
+    """Write an oracle for each comment that can have one. Stored calls are reused, so this resumes.
+
+    An oracle that exists is never changed. `labels` is a CSV file that says which comments are
+    testable. Raises Stopped when the budget is spent or the user interrupts.
+    """
+    from reviewproof.authoring.cases import build_case
+    from reviewproof.llm import open_model
+
+    context = Context(benchmark, config)
+    settings = context.config.section("build", Settings, model=model)
+    if settings.model is None:
+        raise InputError(
+            "no model: pass `--model PROVIDER:NAME`, or write the tests in `reviewproof curate`"
+        )
+    case_ids = context.case_ids()
+    if not case_ids:
+        raise InputError(f"{context.bench.path} has no cases; add some with `reviewproof mine`")
+    writer = open_model(settings.model, context.services, fault="provider")
+    spec = plugins.parse_spec("fixer", context.config.fixer or f"agent:{settings.model}")
+    fixer = plugins.load("fixer", spec, context.services)
+    _ = context.sandbox
+    case_ids = context.with_clones(case_ids)
+    if labels is not None:
+        import_labels(context.bench, Path(labels))
+    work = partial(build_case, context, settings, writer, fixer)
+    try:
+        faults = in_parallel("building", work, case_ids, context.config.jobs)
+    finally:
+        summary = _summary(context.bench)
+    found = tuple(fault for case in faults for fault in case)
+    return summary.model_copy(update={"faults": found, "dollars": context.budget.spent})
+
+
+def funnel(benchmark: Path | str, *, labels: Path | str | None = None) -> BuildSummary:
+    """Where building stands, with no model call. `labels` are stored first, as in `build`."""
+    bench = Benchmark(benchmark)
+    if labels is not None:
+        import_labels(bench, Path(labels))
+    return _summary(bench)
+
+
+def _summary(bench: Benchmark) -> BuildSummary:
+    kinds: Counter[str | None] = Counter()
+    for case in bench.case_ids():
+        audits = (bench.results(case).note("audit", CaseAudit) or CaseAudit()).oracles
+        measured = {(audit.oracle, audit.oracle_digest): audit.kind for audit in audits}
+        kinds.update(measured.get((oracle.id, oracle.digest)) for oracle in bench.oracles(case))
+    return BuildSummary(
+        funnel=update_funnel(bench),
+        oracles=kinds.total(),
+        behavioural=kinds["behavioural"],
+        structural=kinds["structural"],
+    )

@@ -1,0 +1,1 @@
+"""The audit's checks, one file for each flag."""

@@ -1,0 +1,54 @@
+"""The filter, which says whether a comment can become a test, and the labels of a case."""
+
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from reviewproof.authoring.evidence import Evidence
+from reviewproof.authoring.prompting import Question, render
+from reviewproof.records import Case, Category
+
+Domain = Literal[
+    "Bug Fixes",
+    "New Feature Additions",
+    "Code Refactoring / Architectural Improvement",
+    "Documentation Updates",
+    "Test Suite / CI Enhancements",
+    "Performance Optimizations",
+    "Security Patches / Vulnerability Fixes",
+    "Dependency Updates & Env Compatibility",
+    "Code Style, Linting, Formatting Fixes",
+]
+
+
+class Screening(BaseModel):
+    """Whether a review comment can be checked by a test."""
+
+    reasoning: str
+    verdict: Literal[
+        "verifiable",
+        "taste",
+        "nitpick",
+        "discussion",
+        "acknowledgement",
+        "out of scope",
+        "cryptic",
+        "ready-made patch",
+    ]
+    category: Category
+
+
+class CaseLabels(BaseModel):
+    """What kind of change this is, and how hard."""
+
+    domain: Domain
+    difficulty: Literal["low", "medium", "high"]
+    effort: int = Field(ge=1, le=5)
+
+
+def screening_question(evidence: Evidence) -> Question[Screening]:
+    return Question("filter", render("filter", evidence=evidence), Screening)
+
+
+def labels_question(case: Case) -> Question[CaseLabels]:
+    return Question("labels", render("labels", change=case.change), CaseLabels)

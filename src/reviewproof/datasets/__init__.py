@@ -1,0 +1,1 @@
+"""Importing and exporting public benchmarks, and reviews made elsewhere."""

@@ -1,0 +1,144 @@
+"""Martian's Code Review Bench: golden comments, each tool's findings and each judge's verdicts."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import Field, RootModel
+
+from reviewproof.formats import normalise_path
+from reviewproof.formats.places import line_range
+from reviewproof.formats.shapes import Shape, Text
+from reviewproof.records import Case, Comment, Finding, Name, Review, case_id
+from reviewproof.records.scores import NO_COMMIT, Score
+from reviewproof.util.errors import InputError
+from reviewproof.util.files import read_json, validate
+
+_URL = re.compile(r"https?://[^/]+/([^/]+/[^/]+)/pull/(\d{1,9})/?")
+_Count = Annotated[int, Field(ge=0)]
+
+
+class _Golden(Shape):
+    comment: Text
+
+
+class _Pr(Shape):
+    url: str
+    pr_title: Text = ""
+    comments: list[_Golden]
+
+
+class _Candidate(Shape):
+    text: Text
+    path: Text | None = None
+    line: int | str | None = None
+
+
+class _Match(Shape):
+    matched_candidate: Text
+
+
+class _Unmatched(Shape):
+    candidate: Text
+
+
+class _Evaluation(Shape):
+    skipped: bool = False
+    tp: _Count | None = None
+    fp: _Count | None = None
+    total_golden: _Count | None = None
+    errors_count: _Count = 0
+    true_positives: tuple[_Match, ...] = ()
+    false_positives: tuple[_Unmatched, ...] = ()
+
+
+_Goldens = RootModel[list[_Pr]]
+_Candidates = RootModel[dict[str, dict[Name, list[_Candidate]]]]
+_Evaluations = RootModel[dict[str, dict[Name, _Evaluation]]]
+
+Key = tuple[str, str]  # a case id and a tool
+
+
+@dataclass(frozen=True)
+class MartianBench:
+    cases: list[Case]
+    reviews: dict[Key, Review]
+    scores: dict[str, dict[Key, Score]]  # by judge
+
+
+def read_martian(path: Path) -> MartianBench:
+    """Each judge split the tools' comments into findings anew. Reviews hold the first judge's."""
+    root = next((p for p in (path, path / "offline") if (p / "golden_comments").is_dir()), None)
+    if root is None:
+        raise InputError(f"{path} has no folder golden_comments; give Martian's `offline` folder")
+    cases = _cases(root / "golden_comments")
+    reviews: dict[Key, Review] = {}
+    scores: dict[str, dict[Key, Score]] = {}
+    for file in sorted(root.glob("results/*/evaluations.json")):
+        listed = file.with_name("candidates.json")
+        candidates = (
+            validate(_Candidates, read_json(listed), listed).root if listed.exists() else {}
+        )
+        own = scores[re.sub(r"[^\w.+@-]", "-", file.parent.name)] = {}
+        for url, tools in validate(_Evaluations, read_json(file), file).root.items():
+            if url not in cases:
+                raise InputError(f"{file}: {url} is in none of the files in golden_comments")
+            for tool, evaluation in tools.items():
+                key = (cases[url].id, tool)
+                own[key] = _score(evaluation, f"{file}: {url}: {tool}")
+                if key not in reviews or reviews[key].state == "missing":
+                    reviews[key] = _review(candidates.get(url, {}).get(tool, []), evaluation)
+    return MartianBench(list(cases.values()), reviews, scores)
+
+
+def _cases(folder: Path) -> dict[str, Case]:
+    cases: dict[str, Case] = {}
+    for file in sorted(folder.glob("[!.]*.json")):
+        for pr in validate(_Goldens, read_json(file), file).root:
+            case = _case(pr, file)
+            if cases.setdefault(pr.url, case) != case:
+                raise InputError(f"{file}: {pr.url} is listed twice, with different comments")
+    if not cases:
+        raise InputError(f"{folder} holds no golden comments")
+    return cases
+
+
+def _case(pr: _Pr, file: Path) -> Case:
+    found = _URL.fullmatch(pr.url.strip())
+    if found is None:
+        raise InputError(f"{file}: {pr.url} is not the address of a pull request")
+    repo, number = found[1], int(found[2])
+    fields = {
+        "id": case_id(repo, number, NO_COMMIT),
+        "change": {"repo": repo, "pr_number": number, "head": NO_COMMIT, "title": pr.pr_title},
+        "comments": [Comment(id=f"c{n}", text=c.comment) for n, c in enumerate(pr.comments, 1)],
+        "source": "martian",
+    }
+    return validate(Case, fields, f"{file}: {pr.url}")
+
+
+def _score(evaluation: _Evaluation, source: str) -> Score:
+    if evaluation.skipped:
+        return Score(reason="Martian's judge skipped it")
+    hits, unmatched, goldens = evaluation.tp, evaluation.fp, evaluation.total_golden
+    if hits is None or unmatched is None or goldens is None or hits > goldens:
+        raise InputError(f"{source}: needs `tp`, `fp`, and a `total_golden` of at least `tp`")
+    notes = ("some of the judge's calls failed",) if evaluation.errors_count else ()
+    return Score.of_matches(hits, unmatched, goldens).model_copy(update={"notes": notes})
+
+
+def _review(candidates: list[_Candidate], evaluation: _Evaluation) -> Review:
+    if not candidates:  # the judge then read the tool's comments whole
+        texts = [match.matched_candidate for match in evaluation.true_positives]
+        texts += [unmatched.candidate for unmatched in evaluation.false_positives]
+        candidates = [_Candidate(text=text) for text in dict.fromkeys(texts)]
+    if not candidates:
+        return Review(state="missing" if evaluation.skipped else "empty")
+    return Review(state="ok", findings=tuple(map(_finding, candidates)))
+
+
+def _finding(candidate: _Candidate) -> Finding:
+    start, end = line_range(candidate.line)
+    file = normalise_path(candidate.path or "") or None
+    return Finding(message=candidate.text, file=file, start_line=start, end_line=end)

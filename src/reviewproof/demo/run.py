@@ -1,0 +1,65 @@
+"""`demo`: the whole job on a made-up project. Only the data is made up; every test really runs."""
+
+import logging
+from pathlib import Path
+
+from reviewproof.authoring.audit import audit
+from reviewproof.demo.project import write_project
+from reviewproof.engine.config import Config
+from reviewproof.report.load import report
+from reviewproof.report.schema import Report
+from reviewproof.sandbox import SandboxChoice, choose_sandbox
+from reviewproof.scoring.score import score
+from reviewproof.store import Benchmark
+from reviewproof.trials.run import run
+from reviewproof.util.errors import InputError, SetupError, StepError
+from reviewproof.util.files import temporary_folder
+
+log = logging.getLogger(__name__)
+
+NOTICE = (
+    "This is made-up data: the project, its comments and every reviewer but ruff were written for "
+    "the demo. The fixes and tests really ran."
+)
+_SCRIPTED = "reviewproof.demo.reviewer:ScriptedReviewer"
+_REVIEWERS = {"thorough": _SCRIPTED, "own-words": _SCRIPTED, "hasty": _SCRIPTED, "ruff": "ruff"}
+
+
+def run_demo(into: Path | str | None = None, config: Config | None = None) -> Report:
+    """Run, audit, score and report on the demo, in `into` or else in a temporary folder.
+
+    Of `config`, only the sandbox, image, jobs and cache are used.
+    """
+    if into is None:
+        with temporary_folder() as folder:
+            return run_demo(folder / "demo", config)
+    given = config or Config()
+    machine = given.model_dump(include={"image", "jobs", "cache"})
+    config = create_demo(into).model_copy(update=machine | {"sandbox": _sandbox(given)})
+    for fault in run(into, config).faults:
+        raise StepError(fault.kind, fault.fault, fault.message)
+    audit(into, config.model_copy(update={"repeats": 1}))
+    score(into, config)
+    return report(into, config)
+
+
+def create_demo(folder: Path | str) -> Config:
+    """Write the demo's benchmark without running it, and return the config that runs it."""
+    with Benchmark.filling(folder, NOTICE) as bench:
+        if bench.manifest.notice != NOTICE:
+            raise InputError(f"{folder} is another benchmark; give the demo a folder of its own")
+        write_project(bench)
+    scorers = {"rules": "rules", "text": "text"}
+    return Config(reviewers={**_REVIEWERS}, fixer="suggestions", harm=True, scorers={**scorers})
+
+
+def _sandbox(config: Config) -> SandboxChoice:
+    """`auto` takes no container, since a first look shouldn't wait for an image to download."""
+    if config.sandbox != "auto":
+        return config.sandbox
+    try:
+        choose_sandbox("bubblewrap", config.cache / "work")
+    except SetupError:
+        log.warning("bubblewrap can't run here, so the demo runs its own code with no sandbox")
+        return "none"
+    return "bubblewrap"

@@ -1,0 +1,1 @@
+"""What every feature works with: config, context, step runner, grader and executors."""

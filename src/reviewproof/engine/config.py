@@ -1,0 +1,109 @@
+"""Options, from `reviewproof.toml` and from the caller. docs/configuration.md lists them."""
+
+import os
+from collections.abc import Mapping
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+from pydantic import BaseModel, Field
+
+from reviewproof.records import Case, Name, Recipe, Record
+from reviewproof.sandbox import SandboxChoice
+from reviewproof.util.files import read_text, read_toml, validate
+
+FILENAME = "reviewproof.toml"
+
+M = TypeVar("M", bound=BaseModel)
+Table = dict[str, Any]
+
+
+def _default_cache() -> Path:
+    home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    return Path(os.environ.get("REVIEWPROOF_CACHE") or home / "reviewproof")
+
+
+class Config(Record):
+    """A reviewer, fixer or scorer is a spec, or a table with `spec` and that kind's options."""
+
+    repos: Path | None = None
+    case: tuple[str, ...] = ()
+    jobs: int = Field(default_factory=lambda: min(os.cpu_count() or 1, 8), ge=1, le=256)
+    calls: int = Field(default=8, ge=1, le=256)  # reviews and fixes waiting on a model at once
+    sandbox: SandboxChoice = "auto"
+    image: str | None = None  # the container sandbox's default image
+    cache: Path = Field(default_factory=_default_cache)
+    cache_gb: float = Field(default=50, ge=0)
+    cluster: str | None = None
+    budget: float | None = Field(default=None, ge=0)
+    repeats: int | None = Field(default=None, ge=1, le=100)
+    skip_missing: bool = False
+    retry_failed: bool = False
+    controls: tuple[str, ...] | None = None
+    harm: bool = False
+    attribute: bool = False
+    test_seconds: float = Field(default=120, gt=0)
+    memory_mb: int = Field(default=8192, ge=64)
+
+    reviewers: dict[Name, str | Table] = Field(default_factory=dict)
+    fixer: str | Table | None = None
+    scorers: dict[Name, str | Table] = Field(default_factory=dict)
+    models: dict[str, Table] = Field(default_factory=dict)
+    environments: dict[str, Recipe] = Field(default_factory=dict)  # by repository or case glob
+    # Tables that their own commands validate, through `section`.
+    mine: Table = Field(default_factory=dict)
+    build: Table = Field(default_factory=dict)
+    report: Table = Field(default_factory=dict)
+
+    folder: Path = Field(default_factory=Path.cwd)  # where relative paths in tables start
+
+    @classmethod
+    def load(cls, path: Path | str | None = None, **overrides: object) -> Self:
+        """Read `path`, or `reviewproof.toml` in the current folder if there is one.
+
+        Overrides that are None are ignored. A benchmark's own folder is never searched, because a
+        config can run commands and switch the sandbox off.
+        """
+        data: dict[str, object] = {}
+        if path is not None or Path(FILENAME).exists():
+            path = Path(path or FILENAME)
+            data = _from_file(read_toml(path), path.absolute().parent)
+            validate(cls, data, path)
+        given = {key: value for key, value in overrides.items() if value is not None}
+        return validate(cls, data | given, "options")
+
+    def section(self, name: str, model: type[M], /, **overrides: object) -> M:
+        given = {key: value for key, value in overrides.items() if value is not None}
+        table = getattr(self, name)
+        validate(model, table, f"[{name}]")  # alone, so that it isn't blamed for a wrong flag
+        return validate(model, table | given, "")
+
+    def recipe_for(self, case: Case, stored: Recipe | None) -> Recipe:
+        """The case's own recipe, overridden by each matching table in the order written."""
+        merged = stored.model_dump(exclude_unset=True) if stored else {}
+        for pattern, recipe in self.environments.items():
+            if fnmatchcase(case.change.repo, pattern) or fnmatchcase(case.id, pattern):
+                merged |= recipe.model_dump(exclude_unset=True) | self._dockerfile(recipe)
+        owner, _, name = case.change.repo.lower().rpartition("/")
+        for key, value in {"owner": owner, "name": name, "pr": case.change.pr_number}.items():
+            if merged.get("image"):
+                merged["image"] = merged["image"].replace(f"{{{key}}}", str(value))
+        return Recipe(**merged)
+
+    def _dockerfile(self, recipe: Recipe) -> dict[str, str]:
+        """Only the config may name a file of this machine: a benchmark can come from anyone."""
+        if not recipe.dockerfile or recipe.holds_dockerfile:
+            return {}
+        path = self.folder / Path(recipe.dockerfile).expanduser()
+        return {"dockerfile": read_text(path, 2**20)} if path.is_file() else {}
+
+
+def _from_file(table: Mapping[str, object], folder: Path) -> dict[str, object]:
+    data = {key.replace("-", "_"): value for key, value in table.items()}
+    for key in ("repos", "cache"):
+        if isinstance(value := data.get(key), str):
+            data[key] = folder / Path(value).expanduser()
+    for key in ("case", "controls"):
+        if isinstance(data.get(key), str):
+            data[key] = [data[key]]
+    return data | {"folder": folder}

@@ -1,0 +1,98 @@
+"""From a spec to a reviewer, fixer or scorer: built in, by entry point, or as `module:object`."""
+
+import re
+import sys
+from collections.abc import Mapping
+from importlib.metadata import EntryPoint, entry_points
+from typing import Any, Literal
+
+from reviewproof.contracts import Services, Spec
+from reviewproof.records import Profile
+from reviewproof.util.errors import InputError, ReviewproofError, SetupError
+
+Role = Literal["reviewer", "fixer", "scorer"]
+
+_METHOD = {"reviewer": "review", "fixer": "fix", "scorer": "score"}
+_BUILT_IN: dict[Role, dict[str, str]] = {
+    "reviewer": {
+        "cmd": "reviewers.command:CommandReviewer",
+        "ruff": "reviewers.ruff:RuffReviewer",
+        "llm": "reviewers.llm.reviewer:LlmReviewer",
+        "claude-code": "reviewers.claude_code:ClaudeCodeReviewer",
+        "codex": "reviewers.codex:CodexReviewer",
+        "pr-agent": "reviewers.pr_agent:PrAgentReviewer",
+        "devin": "reviewers.devin:DevinReviewer",
+        "coderabbit": "reviewers.coderabbit:CodeRabbitReviewer",
+    },
+    "fixer": {
+        "cmd": "fixers.command:CommandFixer",
+        "suggestions": "fixers.suggestions:SuggestionsFixer",
+        "agent": "fixers.agent.fixer:AgentFixer",
+        "claude-code": "fixers.claude_code:ClaudeCodeFixer",
+        "codex": "fixers.codex:CodexFixer",
+    },
+    "scorer": {
+        "rules": "scoring.rules:RulesScorer",
+        "swe-care-rules": "scoring.swe_care_rules:SweCareRulesScorer",
+        "text": "scoring.text:TextScorer",
+        "embedding": "scoring.embedding:EmbeddingScorer",
+        "judge": "scoring.judge:JudgeScorer",
+        "match": "scoring.match:MatchScorer",
+        "usefulness": "scoring.usefulness:UsefulnessScorer",
+        "reward": "scoring.reward.scorer:RewardScorer",
+    },
+}
+
+
+def parse_spec(name: str, entry: str | Mapping[str, object]) -> Spec:
+    """`entry` is `kind`, `kind:argument`, or a table with one of those as `spec`."""
+    options = {"spec": entry} if isinstance(entry, str) else dict(entry)
+    text = options.pop("spec", name)
+    if not isinstance(text, str) or not text.strip():
+        raise InputError(f"{name}: `spec` must be text such as 'cmd:./review.sh'")
+    kind, _, argument = text.strip().partition(":")
+    return Spec(name, kind, argument.strip(), {k.replace("-", "_"): v for k, v in options.items()})
+
+
+def split_name(text: str) -> tuple[str, str]:
+    """`NAME=SPEC` as typed on the command line. A bare spec is named after its kind."""
+    if named := re.fullmatch(r"([^:=]*)=(.*)", text, re.DOTALL):
+        return named[1].strip(), named[2]
+    return text.partition(":")[0].strip(), text
+
+
+def load(role: Role, spec: Spec, services: Services) -> Any:
+    """Build the object that `spec` names, by calling its factory with `(spec, services)`."""
+    if target := _BUILT_IN[role].get(spec.kind):
+        return EntryPoint(spec.kind, f"reviewproof.{target}", "").load()(spec, services)
+    entry = _outside(role, spec, services)
+    try:
+        made = entry.load()(spec, services)
+    except ReviewproofError:
+        raise
+    except Exception as error:
+        if isinstance(error, ModuleNotFoundError) and error.name == spec.kind:
+            raise _unknown(role, spec) from error
+        raise SetupError(f"the {role} plug-in {entry.value} failed to load: {error!r}") from error
+    method = _METHOD[role]
+    if not callable(getattr(made, method, None)):
+        raise SetupError(f"the {role} plug-in {entry.value} has no method `{method}`")
+    if not isinstance(getattr(made, "profile", None), Profile):
+        raise SetupError(f"the {role} plug-in {entry.value} has no `profile`")
+    return made
+
+
+def _outside(role: Role, spec: Spec, services: Services) -> EntryPoint:
+    for entry in entry_points(group=f"reviewproof.{role}s", name=spec.kind):
+        return entry
+    if not re.fullmatch(r"\w+(\.\w+)*:\w+(\.\w+)*", value := f"{spec.kind}:{spec.argument}"):
+        raise _unknown(role, spec)
+    if (folder := str(services.folder.absolute())) not in sys.path:
+        sys.path.append(folder)
+    return EntryPoint(spec.name, value, "")
+
+
+def _unknown(role: Role, spec: Spec) -> InputError:
+    installed = entry_points(group=f"reviewproof.{role}s").names
+    known = ", ".join([*_BUILT_IN[role], *sorted(installed)])
+    return InputError(f"unknown {role} spec {spec.kind!r}; use one of {known}, or module:object")

@@ -1,0 +1,1 @@
+"""Launching outside programs, such as coding agents, in the sandbox."""

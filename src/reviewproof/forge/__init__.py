@@ -1,0 +1,1 @@
+"""GitHub, GitLab and the bots that comment there."""

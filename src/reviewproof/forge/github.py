@@ -1,0 +1,191 @@
+"""GitHub and GitHub Enterprise, through GraphQL."""
+
+import logging
+from collections import Counter
+from collections.abc import Iterator
+from datetime import datetime
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+from reviewproof.forge.client import Client, pages, patiently
+from reviewproof.forge.pulls import (
+    Account,
+    ForgeError,
+    Listed,
+    Post,
+    Pull,
+    Repository,
+    Summary,
+    Thread,
+)
+from reviewproof.records import Issue
+
+log = logging.getLogger(__name__)
+
+Node = dict[str, Any]
+Cursors = dict[str, str | None]
+
+_LISTS = ("reviewThreads", "reviews", "closingIssuesReferences", "participants")
+_FIRST_REPLIES = 20
+_KINDS = {"NOT_FOUND": "not-found", "FORBIDDEN": "forbidden", "INSUFFICIENT_SCOPES": "forbidden"}
+# What a PR can do without: an issue that the token may not read, a commit that is gone.
+_OPTIONAL = {"closingIssuesReferences", "commit", "originalCommit"}
+_HIDDEN = {"spam", "abuse", "off-topic"}
+
+
+class GitHub:
+    def __init__(self, client: Client) -> None:
+        self._client = client
+        owner, name = client.address.repo.split("/")
+        self._repo = {"owner": owner, "name": name}
+        self._unlistable: Counter[str | None] = Counter()
+
+    def repository(self) -> Repository:
+        found = patiently(lambda: self._ask("repository", self._repo))["repository"]
+        if found is None:
+            raise ForgeError("not-found", "no such repository")
+        language = (found["primaryLanguage"] or {}).get("name")
+        return Repository(found["nameWithOwner"], f"{found['url']}.git", language)
+
+    def merged(self) -> Iterator[Listed | None]:
+        for page in pages(self._merged_page):
+            for node in page:
+                if node is None:
+                    log.warning("GitHub fails to list one PR, which is left out of this run")
+                    yield None
+                    continue
+                merged = datetime.fromisoformat(node["mergedAt"] or node["updatedAt"])
+                updated = datetime.fromisoformat(node["updatedAt"])
+                discussed = node["reviewThreads"]["totalCount"] > 0
+                yield Listed(node["number"], merged, updated, discussed)
+
+    def _merged_page(self, size: int, after: str | None) -> tuple[list[Node | None], str | None]:
+        # A PR that fails on a page of its own, twice, must not hide the older ones.
+        self._unlistable[after] += size == 1
+        variables = {**self._repo, "size": size, "after": after}
+        data = self._ask("merged", variables, partial=self._unlistable[after] > 1)
+        listing = data["repository"]["pullRequests"]
+        return listing["nodes"], _next(listing)
+
+    def pull(self, number: int) -> Pull | None:
+        def page(size: int, cursors: Cursors | None) -> tuple[Node, Cursors | None]:
+            cursors = cursors or dict.fromkeys(_LISTS)
+            variables = {**self._repo, "number": number, "size": size}
+            variables["replies"] = min(size, _FIRST_REPLIES)
+            for name in _LISTS:
+                variables |= {name: name in cursors, f"{name}After": cursors.get(name)}
+            node = self._ask("pull", variables)["repository"]["pullRequest"]
+            if node is None:
+                raise ForgeError("not-found", "no such PR")
+            return node, {name: c for name in cursors if (c := _next(node[name]))} or None
+
+        parts = list(pages(page))
+        node = parts[0]
+        if node["mergedAt"] is None:
+            return None
+        threads, reviews, issues, people = (
+            [item for part in parts for item in _nodes(part.get(name))] for name in _LISTS
+        )
+        return Pull(
+            number=number,
+            author=_account(node["author"]),
+            title=node["title"],
+            description=node["body"],
+            created_at=node["createdAt"],
+            merged_at=datetime.fromisoformat(node["mergedAt"]),
+            target=node["baseRefOid"],
+            final=node["headRefOid"],
+            ref=f"refs/pull/{number}/head",
+            threads=tuple(filter(None, map(self._thread, threads))),
+            summaries=tuple(
+                Summary(_oid(review["commit"]), _post(review), review["state"] == "APPROVED")
+                for review in reviews
+                if review["state"] != "PENDING"
+            ),
+            issues=tuple(Issue(**issue) for issue in issues),
+            participants=tuple(filter(None, map(_account, people))),
+        )
+
+    def _thread(self, node: Node) -> Thread | None:
+        comments = _nodes(node["comments"])
+        if start := _next(node["comments"]):
+
+            def page(size: int, after: str | None) -> tuple[list[Node], str | None]:
+                variables = {"id": node["id"], "size": size, "after": after or start}
+                replies = self._ask("replies", variables)["node"]["comments"]
+                return _nodes(replies), _next(replies)
+
+            comments += [comment for replies in pages(page) for comment in replies]
+        # The token's owner also sees their own unsent drafts.
+        comments = [comment for comment in comments if comment["state"] != "PENDING"]
+        if not comments:
+            return None
+        first = comments[0]
+        end = None if node["subjectType"] == "FILE" else first["originalLine"]
+        # A range that starts among removed lines and ends among added ones has two numberings.
+        one_side = node["startDiffSide"] in (None, node["diffSide"])
+        return Thread(
+            commit=_oid(first["originalCommit"]),
+            posts=tuple(map(_post, comments)),
+            file=node["path"],
+            start_line=(first["originalStartLine"] or end) if end and one_side else end,
+            end_line=end,
+            side="old" if node["diffSide"] == "LEFT" else "new",
+            hunk=first["diffHunk"] or None,
+            resolved=node["isResolved"],
+            hidden=(first["minimizedReason"] or "").lower().replace("_", "-") in _HIDDEN,
+            latest_commit=_oid(first["commit"]),
+            latest_start_line=first["startLine"],
+            latest_line=first["line"],
+        )
+
+    def _ask(self, query: str, variables: Node, *, partial: bool = False) -> Any:
+        """GitHub reports most failures inside a 200, beside data that has holes."""
+        body, _ = self._client.send("POST", json={"query": _query(query), "variables": variables})
+        data = body.get("data")
+        for error in body.get("errors") or ():
+            kind = _KINDS.get(error.get("type"), "unavailable")
+            path = error.get("path") or ()
+            if data and kind != "unavailable" and _OPTIONAL.intersection(path):
+                continue
+            if data and "pullRequests" in path and "nodes" in path:
+                if partial:
+                    continue
+                kind = "unavailable"
+            if (error.get("extensions") or {}).get("code") == "undefinedField":
+                kind = "bad"  # a server older than our queries
+            raise ForgeError(kind, str(error.get("message"))[:300])
+        if not data:
+            raise ForgeError("unavailable", "an answer without data")
+        return data
+
+
+@cache
+def _query(name: str) -> str:
+    text = files(__package__).joinpath(f"queries/{name}.graphql").read_text(encoding="utf-8")
+    return text + _query("comments") if "...Comments" in text else text
+
+
+def _nodes(connection: Node | None) -> list[Node]:
+    return [node for node in (connection or {}).get("nodes") or () if node]
+
+
+def _next(connection: Node | None) -> str | None:
+    if connection is None or not connection["pageInfo"]["hasNextPage"]:
+        return None
+    return str(connection["pageInfo"]["endCursor"])
+
+
+def _oid(commit: Node | None) -> str | None:
+    return commit["oid"] if commit else None
+
+
+def _account(actor: Node | None) -> Account | None:
+    if actor is None or actor["login"] == "ghost":
+        return None
+    return Account(actor["login"], bot=actor["__typename"] == "Bot")
+
+
+def _post(node: Node) -> Post:
+    return Post(_account(node["author"]), node["body"])

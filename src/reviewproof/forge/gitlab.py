@@ -1,0 +1,157 @@
+"""GitLab, through its REST API."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Any
+from urllib.parse import quote
+
+from reviewproof.forge.client import Client, pages, patiently
+from reviewproof.forge.coderabbit import is_review_body
+from reviewproof.forge.pulls import (
+    Account,
+    ForgeError,
+    Listed,
+    Post,
+    Pull,
+    Repository,
+    Summary,
+    Thread,
+)
+from reviewproof.records import Issue
+
+Node = dict[str, Any]
+
+
+class GitLab:
+    def __init__(self, client: Client) -> None:
+        self._client = client
+        self._project = f"/projects/{quote(client.address.repo, safe='')}"
+        self._bots: dict[int, bool] = {}
+
+    def repository(self) -> Repository:
+        project = self._get(self._project)
+        shares = self._optional(f"{self._project}/languages")
+        language = max(shares, key=shares.__getitem__, default=None)
+        return Repository(project["path_with_namespace"], project["http_url_to_repo"], language)
+
+    def merged(self) -> Iterator[Listed]:
+        path = f"{self._project}/merge_requests"
+        for node in self._list(path, state="merged", order_by="updated_at", sort="desc"):
+            updated = datetime.fromisoformat(node["updated_at"])
+            yield Listed(node["iid"], _merged_at(node), updated, node.get("user_notes_count") != 0)
+
+    def pull(self, number: int) -> Pull | None:
+        path = f"{self._project}/merge_requests/{number}"
+        node = self._get(path)
+        if node["state"] != "merged":
+            return None
+        versions = sorted(self._list(f"{path}/versions"), key=lambda version: version["id"])
+        bases = {v["head_commit_sha"]: v["base_commit_sha"] for v in versions}
+        threads, summaries = [], []
+        people: dict[Account, None] = {}
+        for discussion in self._list(f"{path}/discussions"):
+            notes = [note for note in discussion["notes"] if not note["system"]]
+            posts = [Post(self._account(n["author"]), n.get("body") or "") for n in notes]
+            people |= {post.author: None for post in posts if post.author}
+            if notes and (position := notes[0].get("position")):
+                threads.append(_thread(notes[0], tuple(posts), versions))
+                bases.setdefault(position["head_sha"], position["base_sha"])
+            elif notes and is_review_body(posts[0].text):
+                summaries.append(Summary(_head_when(notes[0], versions), posts[0]))
+        return Pull(
+            number=number,
+            author=self._account(node["author"]),
+            title=node["title"],
+            description=node["description"] or "",
+            created_at=node["created_at"],
+            merged_at=_merged_at(node),
+            target=(node.get("diff_refs") or {}).get("base_sha") or bases[node["sha"]],
+            final=node["sha"],
+            ref=f"refs/merge-requests/{number}/head",
+            threads=tuple(threads),
+            summaries=tuple(summaries),
+            issues=tuple(self._issues(path)) if threads else (),
+            participants=tuple(people),
+            bases={head: base for head, base in bases.items() if head and base},
+        )
+
+    def _issues(self, path: str) -> Iterator[Issue]:
+        for issue in self._list(f"{path}/closes_issues"):
+            if "iid" in issue:  # an outside tracker's issue has only a key
+                body = issue.get("description") or ""
+                yield Issue(number=issue["iid"], title=issue["title"], body=body)
+
+    def _account(self, user: Node | None) -> Account | None:
+        if user is None or user["username"] == "ghost":
+            return None
+        if user["id"] not in self._bots:  # a note's author does not say
+            self._bots[user["id"]] = bool(self._optional(f"/users/{int(user['id'])}").get("bot"))
+        return Account(user["username"], self._bots[user["id"]])
+
+    def _get(self, path: str) -> Node:
+        return dict(patiently(lambda: self._client.send("GET", path)[0]))
+
+    def _optional(self, path: str) -> Node:
+        try:
+            return self._get(path)
+        except ForgeError as error:
+            if error.kind in ("forbidden", "not-found"):
+                return {}
+            raise
+
+    def _list(self, path: str, **filters: str) -> Iterator[Node]:
+        def page(size: int, offset: int | None) -> tuple[list[Node], int | None]:
+            offset = offset or 0
+            params = {**filters, "per_page": size, "page": offset // size + 1}
+            items, headers = self._client.send("GET", path, params=params)
+            # Pages can be short, since what the user may not see is removed after paging.
+            more = headers.get("x-next-page", len(items) == size)
+            return items, offset + size if more else None
+
+        return (item for items in pages(page) for item in items)
+
+
+def _merged_at(node: Node) -> datetime:
+    """Old and imported merge requests lack the time of the merge."""
+    return datetime.fromisoformat(node.get("merged_at") or node["updated_at"])
+
+
+def _head_when(note: Node, versions: list[Node]) -> str | None:
+    written = datetime.fromisoformat(note["created_at"])
+    pushed = [v for v in versions if datetime.fromisoformat(v["created_at"]) <= written]
+    return pushed[-1]["head_commit_sha"] if pushed else None
+
+
+def _thread(note: Node, posts: tuple[Post, ...], versions: list[Node]) -> Thread:
+    """Each push moves a note's position to the new head, unless it changes the note's line."""
+    position = note["position"]
+    shown, written = position["head_sha"], _head_when(note, versions)
+    heads = [version["head_commit_sha"] for version in versions]
+    # A note on one commit of the merge request has `commit_id`, and never moves.
+    carried = (
+        not note.get("commit_id")
+        and written is not None
+        and shown in heads
+        and heads.index(written) < heads.index(shown)
+    )
+    old = position.get("new_line") is None and position.get("old_line") is not None
+    key = "old_line" if old else "new_line"
+    end = position.get(key)
+    # `line_range` may keep its first numbers when the position moves, so only its length is used.
+    edges = [((position.get("line_range") or {}).get(e) or {}).get(key) for e in ("start", "end")]
+    length = max(edges[1] - edges[0], 0) if edges[0] and edges[1] else 0
+    start = end and max(end - length, 1)
+    return Thread(
+        commit=written if carried else shown,
+        posts=posts,
+        file=position.get("new_path") or position["old_path"],
+        start_line=start,
+        end_line=end,
+        side="old" if old else "new",
+        resolved=bool(note.get("resolved")),
+        latest_commit=shown,
+        latest_start_line=start if length else None,
+        latest_line=end,
+        carried=carried,
+        old_file=position.get("old_path"),
+    )

@@ -1,0 +1,114 @@
+"""A PR as every forge is made to describe it."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Literal, Protocol
+
+from reviewproof.records import Issue
+from reviewproof.util.errors import StepError
+
+
+class ForgeError(StepError):
+    """One request failed for good. `kind` is `not-found`, `forbidden`, `unavailable` or `bad`."""
+
+    def __init__(self, kind: str, message: str) -> None:
+        super().__init__(kind, "provider", message)
+
+
+@dataclass(frozen=True)
+class Account:
+    """`bot` is the forge's own word. Many bots use ordinary accounts."""
+
+    login: str
+    bot: bool = False
+
+
+@dataclass(frozen=True)
+class Post:
+    author: Account | None  # None for a deleted account
+    text: str
+
+
+@dataclass(frozen=True)
+class Thread:
+    """A discussion on the diff of `commit`, the PR's head when it began."""
+
+    commit: str | None
+    posts: tuple[Post, ...]
+    file: str
+    start_line: int | None = None
+    end_line: int | None = None
+    side: Literal["new", "old"] = "new"
+    hunk: str | None = None
+    resolved: bool = False
+    hidden: bool = False  # by a moderator, as spam or off-topic
+    # Forges carry a thread along to later heads, while its lines stay untouched.
+    latest_commit: str | None = None
+    latest_start_line: int | None = None
+    latest_line: int | None = None
+    # GitLab forgets the first place: `file` and the lines are then those of `latest_commit`.
+    carried: bool = False
+    old_file: str | None = None  # the name in the base of `latest_commit`
+
+
+@dataclass(frozen=True)
+class Summary:
+    """The body of a review."""
+
+    commit: str | None
+    post: Post
+    approves: bool = False
+
+
+@dataclass(frozen=True)
+class Pull:
+    number: int
+    author: Account | None
+    title: str
+    description: str
+    created_at: str
+    merged_at: datetime
+    target: str  # a commit of the target branch from before the merge
+    final: str
+    ref: str
+    threads: tuple[Thread, ...] = ()
+    summaries: tuple[Summary, ...] = ()
+    issues: tuple[Issue, ...] = ()
+    participants: tuple[Account, ...] = ()
+    bases: Mapping[str, str] = field(default_factory=dict)  # by head, where the forge keeps them
+
+    @property
+    def commits(self) -> set[str]:
+        """The commits that a case may need."""
+        heads = {thread.commit for thread in self.threads}
+        heads |= {thread.latest_commit for thread in self.threads if thread.carried}
+        known = {head for head in heads if head}
+        return known | {self.bases[h] for h in known if h in self.bases} | {self.target, self.final}
+
+
+@dataclass(frozen=True)
+class Listed:
+    number: int
+    merged_at: datetime
+    updated_at: datetime
+    discussed: bool  # False if it certainly has no review thread
+
+
+@dataclass(frozen=True)
+class Repository:
+    name: str  # as the forge spells it
+    clone_url: str
+    language: str | None
+
+
+class Forge(Protocol):
+    """Read-only questions about one repository."""
+
+    def repository(self) -> Repository: ...
+
+    def merged(self) -> Iterator[Listed | None]:
+        """Merged PRs, the last updated first, read lazily. None for one that can't be listed."""
+
+    def pull(self, number: int) -> Pull | None:
+        """None if the PR is not merged."""

@@ -1,0 +1,1 @@
+"""Cases from a forge's merged PRs, or from git history."""

@@ -1,0 +1,1 @@
+"""Cases from merged PRs and their human comments."""

@@ -1,0 +1,97 @@
+"""`mine`: cases from a repository's merged PRs."""
+
+import logging
+from contextlib import closing
+from datetime import UTC, datetime
+from pathlib import Path
+
+from reviewproof.engine.config import Config
+from reviewproof.engine.funnel import update_funnel
+from reviewproof.forge.address import parse_address
+from reviewproof.forge.client import Client, reading_answers
+from reviewproof.forge.github import GitHub
+from reviewproof.forge.gitlab import GitLab
+from reviewproof.forge.pulls import Forge, ForgeError, Repository
+from reviewproof.forge.speakers import Roles
+from reviewproof.git import Clones
+from reviewproof.mining.comments.cases import CaseMaker
+from reviewproof.mining.comments.harvest import Harvester
+from reviewproof.mining.comments.progress import open_progress
+from reviewproof.mining.comments.result import MineResult, summarise
+from reviewproof.mining.comments.window import BEGINNING, END, Window, find_window
+from reviewproof.mining.options import MineOptions
+from reviewproof.records import Funnel
+from reviewproof.records.mining import MinedRepo
+from reviewproof.store import Benchmark
+from reviewproof.util.errors import InputError, SetupError, Stopped
+from reviewproof.util.files import locked
+
+__all__ = ["MineOptions", "MineResult", "mine"]
+
+log = logging.getLogger(__name__)
+
+
+def mine(
+    repo: str, into: Path | str, config: Config | None = None, options: MineOptions | None = None
+) -> MineResult:
+    """Add a case for each merged PR with human review comments. Existing cases never change."""
+    config = config or Config()
+    options = options or config.section("mine", MineOptions)
+    address = parse_address(repo, options.api_url, options.forge)
+    numbers = sorted({*options.pr, *filter(None, [address.pull])}, reverse=True)
+    with closing(Client(address)) as client:
+        forge: Forge = GitHub(client) if address.kind == "github" else GitLab(client)
+        repository = _repository(forge, client)
+        roles = Roles(options.bot, options.human)
+        maker = CaseMaker(repository, address.kind, roles, options.linked_issue)
+        clones = Clones(config.repos, config.cache.resolve() / "clones")
+        harvester = Harvester(forge, maker, clones, client.token, config.jobs)
+        bench = Benchmark.create(into)
+        with (
+            locked(bench.path / ".locks/mining"),
+            open_progress(bench, repository, options) as progress,
+        ):
+            if numbers:
+                progress.fill(
+                    harvester, dict.fromkeys(n for n in numbers if not progress.has_case(n))
+                )
+            else:
+                window = _window(forge, client, progress.state(), options)
+                numbers = [pull.number for pull in window.pulls]
+                progress.fill(harvester, {p.number: p for p in window.pulls if progress.lacks(p)})
+                progress.covered = window.covered or progress.covered
+        if not numbers:
+            advice = "; try a repository with reviewed PRs"
+            if options.since or options.until:
+                advice = " in these dates; check --since and --until"
+            raise InputError(f"{repository.name} has no merged PR{advice}")
+        if progress.new_cases and bench.note("funnel", Funnel):
+            update_funnel(bench)
+        return summarise(bench, progress, numbers, client.requests)
+
+
+def _repository(forge: Forge, client: Client) -> Repository:
+    address = client.address
+    try:
+        with reading_answers():
+            return forge.repository()
+    except ForgeError as error:
+        where = f"{address.repo} at {address.api_url} ({error})"
+        if error.kind == "not-found":
+            advice = f"check its name and --api-url. If it is private, {client.advice}"
+            raise InputError(f"found no repository {where}; {advice}") from error
+        advice = client.advice if error.kind == "forbidden" else "check the URL and --api-url"
+        raise SetupError(f"could not read {where}; {advice}") from error
+
+
+def _window(forge: Forge, client: Client, known: MinedRepo, options: MineOptions) -> Window:
+    since = datetime.combine(options.since or BEGINNING, BEGINNING.time(), UTC)
+    until = datetime.combine(options.until or END, END.time(), UTC)
+    log.info("listing merged PRs")
+    try:
+        with reading_answers():
+            return find_window(forge.merged(), known, since, until, options.limit)
+    except ForgeError as error:
+        if error.kind == "unavailable":
+            raise Stopped(f"could not list the PRs ({error}); try again later") from error
+        raise SetupError(f"could not list the PRs ({error}); {client.advice}") from error

@@ -1,0 +1,47 @@
+"""Which PRs to mine, and who counts as a person."""
+
+from datetime import date
+from typing import Annotated, Self
+
+from pydantic import BeforeValidator, Field, PositiveInt, model_validator
+
+from reviewproof.forge.address import ForgeKind
+from reviewproof.records import Record
+
+_OneOrMore = BeforeValidator(lambda value: [value] if isinstance(value, str | int) else value)
+
+
+def _day(value: object) -> object:
+    """One spelling only, since 01/02 is two different days."""
+    try:
+        return date.fromisoformat(value.strip()) if isinstance(value, str) else value
+    except ValueError:
+        raise ValueError(f"{value!r} is not a day written as YYYY-MM-DD") from None
+
+
+_Day = Annotated[date, BeforeValidator(_day)]
+
+
+class MineOptions(Record):
+    """The `[mine]` table. Dates are those of the merge, in UTC, and both are included."""
+
+    api_url: str | None = None
+    forge: ForgeKind | None = None
+    since: _Day | None = None
+    until: _Day | None = None
+    limit: PositiveInt | None = None
+    pr: Annotated[tuple[Annotated[int, Field(ge=1, lt=2**31)], ...], _OneOrMore] = ()
+    linked_issue: bool = False
+    bot: Annotated[tuple[str, ...], _OneOrMore] = ()
+    human: Annotated[tuple[str, ...], _OneOrMore] = ()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_underscores(cls, table: dict[str, object]) -> dict[str, object]:
+        return {key.replace("-", "_"): value for key, value in table.items()}
+
+    @model_validator(mode="after")
+    def _in_order(self) -> Self:
+        if self.since and self.until and self.since > self.until:
+            raise ValueError(f"since ({self.since}) is after until ({self.until})")
+        return self

@@ -1,1 +1,0 @@
-"""Making oracles from human comments, and checking them."""

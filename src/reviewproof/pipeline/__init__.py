@@ -1,1 +1,0 @@
-"""Wiring: each command's path through the stages."""

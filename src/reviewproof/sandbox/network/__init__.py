@@ -1,0 +1,1 @@
+"""The proxy through which sandboxed programs reach the hosts that they may."""

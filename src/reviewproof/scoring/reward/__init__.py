@@ -1,0 +1,1 @@
+"""The reward model: its samples, training and scorer."""

@@ -1,1 +1,0 @@
-"""Where cases and outside reviews come from: releases, data sets and forges."""

@@ -1,6 +1,0 @@
-"""c-CRAB's release (arXiv:2603.23448): its oracles, and four tools' fixes and verdicts."""
-
-from reviewproof.sources.c_crab.convert import ImportedCase, convert
-from reviewproof.sources.c_crab.release import Release, read_release
-
-__all__ = ["ImportedCase", "Release", "convert", "read_release"]

@@ -1,1 +1,0 @@
-"""Merged PRs from GitHub and GitLab, turned into cases. docs/mining.md describes the method."""

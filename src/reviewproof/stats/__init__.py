@@ -1,0 +1,1 @@
+"""Intervals, tests and AUC. Nothing here knows of reviews."""

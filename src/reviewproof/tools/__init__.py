@@ -1,1 +1,0 @@
-"""Running outside reviewers and fixers in the sandbox, with only what each was granted."""

@@ -1,0 +1,1 @@
+"""Review, fix and grade: `run` and `replay`."""

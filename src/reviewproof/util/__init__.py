@@ -1,0 +1,1 @@
+"""Errors, files, diffs and text."""

@@ -1,0 +1,113 @@
+"""`doctor`: what this machine can run, found by trying where that is safe and free."""
+
+import os
+import shutil
+import subprocess
+from collections.abc import Iterator
+from importlib.util import find_spec
+from typing import Literal
+
+from reviewproof.engine.config import Config
+from reviewproof.records import Record
+from reviewproof.sandbox import Sandbox, choose_sandbox
+from reviewproof.sandbox.caps import caps_that_hold
+from reviewproof.util.errors import SetupError, StepError
+
+_OLDEST_GIT = (2, 38)  # for `git ls-files --format`
+_LOW_DISK_GB = 10
+_PROGRAMS = {
+    "node": "JavaScript oracles",
+    "go": "Go oracles",
+    "claude": "claude-code",
+    "codex": "codex",
+    "pr-agent": "pr-agent",
+    "coderabbit": "coderabbit",
+}
+_KEYS = {
+    "ANTHROPIC_API_KEY": "Anthropic's models",
+    "OPENAI_API_KEY": "OpenAI's models",
+    "DEVIN_API_KEY": "devin",
+    "GITHUB_TOKEN": "mining GitHub",
+    "GITLAB_TOKEN": "mining GitLab",
+}
+_EXTRAS = {
+    "hub": "huggingface_hub",
+    "embedding": "sentence_transformers",
+    "reward": "peft",
+    "cluster": "distributed",
+}
+
+
+class Diagnosis(Record):
+    """A `problem` stops `run`. What is `absent` is needed only for the use that `detail` names."""
+
+    name: str
+    status: Literal["ok", "warning", "absent", "problem"]
+    detail: str
+
+
+def doctor(config: Config | None = None) -> list[Diagnosis]:
+    """Starts the sandbox but no outside tool. Only a missing container image needs the network."""
+    config = config or Config()
+    return [_git(), _cache(config), *_sandbox(config), *_optional()]
+
+
+def _git() -> Diagnosis:
+    if shutil.which("git") is None:
+        return Diagnosis(name="git", status="problem", detail="not on PATH")
+    version = subprocess.run(["git", "--version"], capture_output=True, text=True).stdout.split()[2]
+    if tuple(map(int, version.split(".")[:2])) < _OLDEST_GIT:
+        detail = f"{version}; {'.'.join(map(str, _OLDEST_GIT))} or later is needed"
+        return Diagnosis(name="git", status="problem", detail=detail)
+    return Diagnosis(name="git", status="ok", detail=version)
+
+
+def _cache(config: Config) -> Diagnosis:
+    try:
+        config.cache.mkdir(parents=True, exist_ok=True)
+        free = shutil.disk_usage(config.cache).free / 2**30
+    except OSError as error:
+        return Diagnosis(name="cache", status="problem", detail=f"{config.cache}: {error.strerror}")
+    detail = f"{config.cache}, with {free:.0f} GB free"
+    return Diagnosis(
+        name="cache", status="ok" if free >= _LOW_DISK_GB else "warning", detail=detail
+    )
+
+
+def _sandbox(config: Config) -> Iterator[Diagnosis]:
+    try:
+        sandbox = choose_sandbox(config.sandbox, config.cache / "work", image=config.image)
+    except (SetupError, OSError) as error:
+        yield Diagnosis(name="sandbox", status="problem", detail=str(error))
+        return
+    if sandbox.name == "none":
+        detail = "none: code from repositories and models runs with all your rights"
+        yield Diagnosis(name="sandbox", status="warning", detail=detail)
+    else:
+        yield Diagnosis(name="sandbox", status="ok", detail=sandbox.description)
+        yield _caps(sandbox)
+
+
+def _caps(sandbox: Sandbox) -> Diagnosis:
+    try:
+        caps = caps_that_hold(sandbox)
+    except StepError as error:
+        return Diagnosis(name="caps", status="warning", detail=str(error))
+    detail = f"these hold: {', '.join(cap for cap in caps if caps[cap])}"
+    if failing := ", ".join(cap for cap in caps if not caps[cap]):
+        detail += f"; these do not: {failing} (see docs/sandbox.md)"
+    return Diagnosis(name="caps", status="warning" if failing else "ok", detail=detail)
+
+
+def _optional() -> Iterator[Diagnosis]:
+    for program, use in _PROGRAMS.items():
+        yield _present(program, shutil.which(program), f"not on PATH; needed for {use}")
+    for key, use in _KEYS.items():
+        yield _present(key, os.environ.get(key) and "set", f"not set; needed for {use}")
+    for extra, module in _EXTRAS.items():
+        hint = f'not installed; `pip install ".[{extra}]"` in the checkout'
+        yield _present(f"extra {extra}", "installed" if find_spec(module) else None, hint)
+
+
+def _present(name: str, found: str | None, otherwise: str) -> Diagnosis:
+    return Diagnosis(name=name, status="ok" if found else "absent", detail=found or otherwise)

@@ -1,0 +1,83 @@
+import json
+
+import pytest
+
+from reviewproof.advice.advise import advise
+from reviewproof.engine.config import Config
+from reviewproof.report.load import report
+from reviewproof.util.errors import InputError
+from tests.support.board import Board
+from tests.support.cli import reviewproof
+from tests.support.model_server import ModelServer
+from tests.support.runs import REPAIRS, run_shop
+
+LESSON = "Check what happens with an empty list."
+# It finds the bug only when told where to look.
+LISTENS = (
+    'cmd:case "$RB_CONFIG_INSTRUCTIONS" in *empty*) echo \'{"findings": [{"message": "zero"}]}\';; '
+    "*) echo '{\"findings\": []}';; esac"
+)
+
+
+def quoted(board, text):
+    return {case for case in board.ids if f"Remark {case[-3:]}" in text}
+
+
+def test_the_split_ignores_results_and_the_draft_ignores_the_held_out_half(tmp_path):
+    board = Board(tmp_path, 10, categories=("security", "design"))
+    board.add("blind", "F" * 10).add("half", "FP" * 5)
+    blind, half = advise(board.path, "blind"), advise(board.path, "half")
+    assert sorted(blind.drawn_from + blind.held_out) == board.ids
+    assert (len(blind.held_out), blind.held_out) == (5, half.held_out)
+    assert quoted(board, half.instructions) == set(half.drawn_from) & set(board.ids[::2])
+    assert [misses.category for misses in half.misses] == ["security"]
+    assert "untrusted input" in half.instructions
+
+
+def test_a_model_sees_only_instructive_misses_and_is_asked_once(tmp_path):
+    board = Board(tmp_path, 10).add("a", "F" * 10)
+    weak, crashed, *sound = advise(board.path, "a").drawn_from
+    board.audit(board.ids.index(weak), "unguessable")
+    board.add("a", "".join("M" if case == crashed else "." for case in board.ids))
+    with ModelServer({"instructions": []}, {"instructions": [LESSON]}) as server:
+        drafts = [advise(board.path, "a", model=server.spec()).instructions for _ in range(2)]
+    assert drafts == [f"- {LESSON}"] * 2
+    assert len(server.requests) == 2  # one of them the repair
+    assert quoted(board, server.requests[0].text) == set(sound)
+
+
+def test_what_cannot_be_advised(tmp_path):
+    board = Board(tmp_path, 4).add("perfect", "PPPP").add("once", "F...").add("a", "FFFF")
+    with pytest.raises(InputError, match="nothing to advise"):
+        advise(board.path, "perfect")
+    with pytest.raises(InputError, match="more than one case"):
+        advise(board.path, "once")
+    with pytest.raises(InputError, match="must be a reviewer that can be run"):
+        advise(board.path, "a", measure=True)
+    with pytest.raises(InputError, match="other reviewer or fixer settings"):
+        config = Config(reviewers={"a": LISTENS}, fixer=REPAIRS, sandbox="none")
+        advise(board.path, "a", config, measure=True)
+
+
+@pytest.mark.usefixtures("sandbox")
+def test_advice_is_measured_by_execution_on_the_held_out_case(shop):
+    twin = shop.bench.case(shop.id).model_copy(update={"id": "twin"})
+    shop.bench.save_case(twin)
+    shop.bench.save_recipe("twin", shop.bench.recipe(shop.id))
+    shop.bench.save_oracle("twin", shop.bench.oracles(shop.id)[0])
+    run_shop(shop, reviewers={"mine": LISTENS, "ruff": "ruff"})
+    with pytest.raises(InputError, match="ruff can't be given instructions"):
+        advise(
+            shop.path, "ruff", shop.config(reviewers={"ruff": "ruff"}, fixer=REPAIRS), measure=True
+        )
+    saved = shop.folder / "advice.md"
+    done = reviewproof(
+        *("advise", shop.path, "mine", "--measure", "--spec", LISTENS, "--fixer", REPAIRS),
+        *("--repos", shop.repos, "--output", saved, "--format", "json"),
+    )
+    advice = json.loads(done.stdout)
+    assert [gain["case"] for gain in advice["comparison"]["gained"]] == advice["held_out"]
+    assert not advice["comparison"]["distinguishable"]
+    assert saved.read_text() == advice["instructions"] + "\n"
+    advised = report(shop.path).reviewers["mine+advice"]
+    assert (advised.passed, advised.total, advised.ranked) == (1, 1, False)

@@ -63,7 +63,7 @@ def audit_oracle(prepared: PreparedCase, oracle: Oracle, repeats: int = 2) -> Or
         return OracleAudit(oracle=oracle.id, oracle_digest=oracle.digest, unchecked={"all": reason})
     subject = Subject(
         oracle=oracle,
-        comment=next((c for c in prepared.case.comments if c.id == oracle.comment), None),
+        comment=oracle.comment_in(prepared.case),
         checkout=prepared.checkout,
         reference=_reference(prepared, oracle),
         run=lambda test, patch, repeat: prepared.grade(test, patch, repeat).value,

@@ -61,7 +61,7 @@ class _Papers:
         comments = {comment.id: comment for comment in case.comments}
         tested = {oracle.comment for oracle in self.oracles.values()}
         self.comments = {name: c for name, c in comments.items() if name not in tested} | {
-            name: comments.get(o.comment) or Comment(id=o.comment, text="(not in the case)")
+            name: o.comment_in(case) or Comment(id=o.comment or o.id, text="(not in the case)")
             for name, o in self.oracles.items()
         }
 
@@ -129,15 +129,19 @@ class Actions:
         papers = self._papers(case)
         comment = papers.comment(name)
         evidence = self._opened(case)[1].of(comment)
+        check = papers.check(name)
+        bug = check.oracle.bug
+        message = bug.fix_message if bug else None
+        fixed_by = message and f"The later fix's message:\n{message}"
         return Sheet(
             row=papers.row(name),
             title=papers.case.change.title,
             place=evidence.place,
-            thread=evidence.thread,
+            thread="\n\n".join(filter(None, [evidence.thread, fixed_by])),
             under_review=evidence.under_review,
-            later=evidence.later,
+            later=(bug and check.oracle.reference_patch) or evidence.later,
             progress=(papers.notes.build() or CaseBuild()).comments.get(comment.id),
-            check=papers.check(name),
+            check=check,
         )
 
     def act(self, action: str, case: str, name: str, code: str = "") -> Sheet:

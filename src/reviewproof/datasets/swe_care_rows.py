@@ -95,7 +95,7 @@ def case_from_row(row: Mapping[str, Any], source: str) -> Case:
     )
     comments = enumerate(data.reference_review_comments, 1)
     return Case(
-        id=data.instance_id or case_id(change.repo, change.pr_number, change.head),
+        id=data.instance_id or case_id(change.repo, data.pull_number, change.head),
         change=change,
         comments=tuple(_comment(f"c{number}", comment) for number, comment in comments),
         final=data.merged_commit,
@@ -149,7 +149,7 @@ def row_from_case(case: Case) -> dict[str, Any]:
         "instance_id": case.id,
         "repo": change.repo,
         "language": case.language or "",
-        "pull_number": change.pr_number,
+        "pull_number": change.pr_number or 0,
         "title": change.title,
         "body": change.description,
         "created_at": case.created_at or "",

@@ -13,7 +13,7 @@ class ScriptedReviewer:
         )
 
     def review(self, task: Task) -> list[Finding]:
-        pr = scripted_prs()[task.change.pr_number]
+        pr = scripted_prs()[task.change.pr_number or 0]
         return [_finding(pr, remark) for remark in pr.reviews.get(self._name, ())]
 
 

@@ -71,7 +71,7 @@ def _case_variables(task: Task, session: Session) -> dict[str, str]:
         task.journal.note(f"the base is unknown, so {lacking} empty")
     pull_request = {
         "repo": f"https://github.com/{change.repo}",
-        "pr_number": change.pr_number,
+        "pr_number": change.pr_number or 0,
         "base": change.base or "",
         "head": change.head,
         "nwo": change.repo,
@@ -80,7 +80,7 @@ def _case_variables(task: Task, session: Session) -> dict[str, str]:
     }
     return {
         "RB_NWO": change.repo,
-        "RB_PR_NUMBER": str(change.pr_number),
+        "RB_PR_NUMBER": str(change.pr_number or 0),
         "RB_BASE": change.base or "",
         "RB_HEAD": change.head,
         "RB_ATTEMPT": str(task.repeat + 1),

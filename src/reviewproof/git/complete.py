@@ -11,7 +11,8 @@ def complete_case(case: Case, clone: Clone) -> Case:
     change = case.change
     head = clone.commit(change.head)
     assert head is not None, "Clones.for_case checks the head"
-    final = clone.commit(case.final or pull_ref(case)) or case.final
+    named = case.final or (change.pr_number is not None and pull_ref(case))
+    final = (clone.commit(named) if named else None) or case.final
     base = change.base or _recover_base(clone, head)
     diff = change.diff
     if diff is None and base and (start := clone.merge_base(base, head)):

@@ -2,6 +2,7 @@
 
 from reviewproof.records.base import Commit, Name, Record, Repo, digest
 from reviewproof.records.cases import (
+    Bug,
     Case,
     Category,
     Change,
@@ -11,6 +12,9 @@ from reviewproof.records.cases import (
     Labels,
     Message,
     Oracle,
+    Place,
+    Source,
+    Twin,
     case_id,
 )
 from reviewproof.records.checks import (
@@ -42,6 +46,7 @@ from reviewproof.records.results import (
 )
 
 __all__ = [
+    "Bug",
     "Case",
     "CaseAudit",
     "Category",
@@ -66,6 +71,7 @@ __all__ = [
     "Oracle",
     "OracleAudit",
     "Outcome",
+    "Place",
     "Profile",
     "Recipe",
     "Record",
@@ -73,9 +79,11 @@ __all__ = [
     "Review",
     "ReviewState",
     "SetAside",
+    "Source",
     "Standing",
     "StepResult",
     "Trial",
+    "Twin",
     "Usage",
     "Verdict",
     "case_id",

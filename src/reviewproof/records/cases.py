@@ -1,6 +1,7 @@
 """What a benchmark asks: changes, human comments and oracles."""
 
-from typing import Literal
+from collections.abc import Iterable
+from typing import Literal, Self
 
 from pydantic import Field
 
@@ -19,17 +20,19 @@ Category = Literal[
     "documentation",
 ]
 Kind = Literal["behavioural", "structural"]
+Source = Literal["comments", "escaped", "planted"]
 
 
-def case_id(repo: str, pr_number: int, head: str) -> str:
-    return f"{repo.replace('/', '__')}-{pr_number}@{head[:7]}"
+def case_id(repo: str, label: int | str, head: str) -> str:
+    """`label` is the PR's number or, for a case from history, its source."""
+    return f"{repo.replace('/', '__')}-{label}@{head[:7]}"
 
 
 class Change(Record):
     """All that a reviewer may see. `base` and `diff` are None until known, or if unrecoverable."""
 
     repo: Repo
-    pr_number: int
+    pr_number: int | None = None
     head: Commit
     base: Commit | None = None
     title: str = ""
@@ -83,6 +86,29 @@ class Issue(Record):
     body: str = ""
 
 
+class Place(Record):
+    """Lines of a file at a case's head, counted from 1."""
+
+    file: str
+    start_line: int
+    end_line: int
+
+
+class Bug(Place):
+    """The fault that an oracle from history tests, described as a reviewer would report it."""
+
+    text: str
+    kind: str  # such as "dropped condition" for a planted bug, or "regression" for an escaped one
+    fix_commit: Commit | None = None  # the later commit that fixed an escaped bug
+    fix_message: str | None = None
+
+
+class Twin(Record):
+    """Marks a case as the clean twin of planted ones: the real change, with no oracle."""
+
+    places: tuple[Place, ...]  # the lines at this head in which its planted variants have a fault
+
+
 class Case(Record):
     """A change, the human comments on it and the PR's final commit."""
 
@@ -91,24 +117,38 @@ class Case(Record):
     comments: tuple[Comment, ...] = ()
     final: Commit | None = None
     final_diff: str | None = None  # from the base to the final commit
-    source: str = ""  # c-crab, swe-care, martian, github, gitlab or demo
+    source: str = ""  # c-crab, swe-care, martian, github, gitlab, demo, escaped or planted
     clone_url: str | None = None  # None means github.com
     language: str | None = None
     created_at: str | None = None
     issues: tuple[Issue, ...] = ()
     hints: str = ""
     labels: Labels = Labels()
+    group: Name | None = None  # shared by the cases made from one real change
+    twin: Twin | None = None
+
+    def with_bugs(self, oracles: Iterable["Oracle"]) -> Self:
+        """The case with each oracle's bug among its comments. Read it, and never save it."""
+        bugs = (oracle.comment_in(self) for oracle in oracles if oracle.bug)
+        added = [bug for bug in bugs if bug and bug not in self.comments]
+        return self.model_copy(update={"comments": (*self.comments, *added)}) if added else self
 
 
 class Oracle(Record):
-    """A test made from one comment: it fails on the head and passes once that is addressed."""
+    """A hidden test for one fault: it fails on the head and passes once the fault is fixed."""
 
     id: Name
-    comment: Name
+    source: Source = Field(default="comments", exclude_if=lambda source: source == "comments")
+    comment: Name | None = None  # the human comment that names the fault
+    bug: Bug | None = None  # the fault, for an oracle from history
     language: str = "python"
     filename: Name
     folder: str = ""  # where the file goes in the checkout; the root by default
     code: str
+    # The tests that must pass, by the path of their file, with the ids that the runner reports.
+    # They may stand in any test file. Without them, every test in `code` must pass.
+    tests: dict[str, tuple[str, ...]] | None = None
+    support: dict[str, str] | None = None  # other files that the tests need, by path
     # A patch on the head that is known to pass. Without one, the final commit is the reference.
     reference_patch: str | None = None
     author: Literal["imported", "model", "person"] = "imported"
@@ -118,4 +158,18 @@ class Oracle(Record):
     @property
     def digest(self) -> str:
         """Changes when the test does. Verdicts with another digest are out of date."""
-        return digest([self.language, self.folder, self.filename, self.code])
+        more = [self.tests, self.support] if self.tests or self.support else []
+        return digest([self.language, self.folder, self.filename, self.code, *more])
+
+    def comment_in(self, case: Case) -> Comment | None:
+        """What the oracle asks for: the human's comment, or its bug in the shape of one."""
+        if (bug := self.bug) is None:
+            return next((comment for comment in case.comments if comment.id == self.comment), None)
+        return Comment(
+            id=self.id,
+            text=bug.text,
+            file=bug.file,
+            start_line=bug.start_line,
+            end_line=bug.end_line,
+            category="functional correctness",
+        )

@@ -48,7 +48,7 @@ class Row:
 
     @property
     def comment(self) -> Comment | None:
-        return next((c for c in self.case.comments if c.id == self.oracle.comment), None)
+        return self.oracle.comment_in(self.case)
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,7 @@ def settled_review(trial: Trial) -> Review | None:
 
 
 def _read_case(bench: Benchmark, case_id: str, entrants: Sequence[Entrant]) -> CaseEntry:
-    case = bench.case(case_id)
+    case = bench.case_with_bugs(case_id)
     # Diffs are most of a case's size, and no report shows them.
     change = case.change.model_copy(update={"diff": None})
     case = case.model_copy(update={"change": change, "final_diff": None})

@@ -71,7 +71,7 @@ def summarise_scores(
 def _rows(
     bench: Benchmark, case_id: str, reviewers: Sequence[Entrant], entries: Sequence[ScorerEntry]
 ) -> Iterator[tuple[str, _Row]]:
-    case, results = bench.case(case_id), bench.results(case_id)
+    case, results = bench.case_with_bugs(case_id), bench.results(case_id)
     stored = {
         (entry.name, scored.reviewer, scored.repeat, scored.review): scored.score
         for entry in entries

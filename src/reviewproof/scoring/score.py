@@ -100,7 +100,7 @@ def _score_case(
     context: Context, scorers: Sequence[_Loaded], entrants: Sequence[Entrant], case_id: str
 ) -> tuple[int, list[Failure]]:
     """How many reviews the case has, and what kept any from being scored."""
-    case, results = context.bench.case(case_id), context.bench.results(case_id)
+    case, results = context.bench.case_with_bugs(case_id), context.bench.results(case_id)
     reviews = [
         (entrant, trial.repeat, trial.review, review_key(trial.review))
         for entrant in entrants

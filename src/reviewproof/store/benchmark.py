@@ -121,6 +121,11 @@ class Benchmark:
             raise InputError(f"{path}: the id {loaded.id} differs from the folder's name")
         return loaded
 
+    def case_with_bugs(self, case: str) -> Case:
+        """The case as scores and controls read it: its oracles' bugs stand among its comments."""
+        loaded = self.case(case)
+        return loaded if loaded.comments else loaded.with_bugs(self.oracles(case))
+
     def cases(self, patterns: Sequence[str] = ()) -> Iterator[Case]:
         return map(self.case, self.case_ids(patterns))
 

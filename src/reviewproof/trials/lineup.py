@@ -116,7 +116,11 @@ def _controls(context: Context, fixer: Fixer) -> Iterator[Contestant]:
     for control in _chosen_controls(context, fixer):
         profile = Profile(kind=f"control-{control}")
         entrant = _entrant(context, f"control-{control}", profile, fixer, control=control)
-        yield Contestant(entrant, fixer, ready=partial(control_review, control))
+        yield Contestant(entrant, fixer, ready=partial(_control_review, context, control))
+
+
+def _control_review(context: Context, control: Control, case: Case) -> Review:
+    return control_review(control, case.with_bugs(context.bench.oracles(case.id)))
 
 
 def _chosen_controls(context: Context, fixer: Fixer) -> list[Control]:

@@ -46,7 +46,7 @@ class _Writer:
         about = [row.oracle.filename, row.audit.kind if row.audit else None]
         return {
             "id": row.oracle.id,
-            "comment": row.oracle.comment,
+            "comment": row.oracle.comment or row.oracle.id,
             "about": ", ".join(filter(None, about)),
             "code": self._cut(row.oracle.code),
             "notes": notes,

@@ -124,6 +124,15 @@ def test_a_commit_that_was_force_pushed_away_is_fetched_by_its_id(mine, project)
     assert len(mine.forge.git_requests) == asked
 
 
+def test_a_case_outlives_the_forges_copy_of_its_commits(mine, project, tmp_path):
+    _, old_head = force_push(mine, project)
+    case = mine.case(clone=True)
+    project.repo.git("reflog", "expire", "--expire=all", "--all")
+    project.repo.git("prune")
+    clone = Clones(project.root, tmp_path / "new", mine.bench.bundle_path).for_case(case)
+    assert clone.diff(case.change.base, old_head) == case.change.diff
+
+
 def test_a_commit_that_is_gone_is_dropped_and_never_replaced(mine, project):
     lost, old_head = force_push(mine, project)
     project.repo.git("reflog", "expire", "--expire=all", "--all")

@@ -122,7 +122,7 @@ def export_swe_care(
     cases = list(bench.cases(config.case))  # a broken one stops us before any row
     bundled = bench.path / "repos"
     if repos := config.repos or (bundled if bundled.is_dir() else None):
-        clones = Clones(repos, config.cache.resolve() / "clones")
+        clones = Clones(repos, config.cache.resolve() / "clones", bench.bundle_path)
         cases = [_with_diffs(case, clones) for case in cases]
     if lacking := [case.id for case in cases if not (case.change.diff and case.final_diff)]:
         hint = "" if repos else "; --repos DIR reads them from clones"

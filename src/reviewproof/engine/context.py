@@ -36,7 +36,7 @@ class Context:
     def clones(self) -> Clones:
         bundled = self.bench.path / "repos"  # a benchmark may carry its clones, as the demo does
         repos = self.config.repos or (bundled if bundled.is_dir() else None)
-        return Clones(repos, self.cache / "clones")
+        return Clones(repos, self.cache / "clones", self.bench.bundle_path)
 
     @cached_property
     def hidden(self) -> list[Path]:

@@ -61,8 +61,16 @@ class Clone:
 
     def describe(self, commit: str) -> str | None:
         """The newest tag that the commit descends from."""
-        args = ("describe", "--tags", "--abbrev=0", commit)
-        return git_text(self.git_dir, *args, check=False) or None
+        found = self.ask_refs("describe", "--tags", "--abbrev=0", "--always", commit)
+        return None if _FULL_ID.fullmatch(found) else found
+
+    def default_tip(self) -> str | None:
+        """The newest commit of the default branch."""
+        return self.commit("refs/remotes/origin/HEAD") or self.commit("HEAD")
+
+    def ask_refs(self, *args: str) -> str:
+        """The output of a git command that reads branches, tags or other refs."""
+        return git_text(self.git_dir, *args)
 
     def files(self, commit: str) -> dict[str, str]:
         """The blob id of each regular file, by path."""
@@ -135,18 +143,25 @@ class Clone:
     def scratch(self) -> Iterator[Path]:
         """A temporary git folder that can read the clone's objects and be written freely."""
         with temporary_folder() as folder:
-            # All that git asks of a repository. `git init` would cost a process each time.
-            for name in ("objects/info", "objects/pack", "refs"):
-                (folder / name).mkdir(parents=True)
-            (folder / "HEAD").write_text("ref: refs/heads/main\n")
-            (folder / "config").write_text("[core]\n\tbare = true\n")
-            (folder / "objects/info/alternates").write_text(self._objects + "\n")
+            start_git_dir(folder, self.objects)
             yield folder
 
     @cached_property
-    def _objects(self) -> str:
-        args = ("rev-parse", "--path-format=absolute", "--git-path", "objects")
-        return git_text(self.git_dir, *args)
+    def objects(self) -> Path:
+        return self.git_path("objects")
+
+    def git_path(self, name: str) -> Path:
+        args = ("rev-parse", "--path-format=absolute", "--git-path", name)
+        return Path(git_text(self.git_dir, *args))
+
+
+def start_git_dir(folder: Path, borrowed_objects: Path) -> None:
+    """Write all that git asks of a repository. `git init` would cost a process each time."""
+    for name in ("objects/info", "objects/pack", "refs"):
+        (folder / name).mkdir(parents=True)
+    (folder / "HEAD").write_text("ref: refs/heads/main\n")
+    (folder / "config").write_text("[core]\n\tbare = true\n")
+    (folder / "objects/info/alternates").write_text(f"{borrowed_objects}\n")
 
 
 def _ask_for_listing(git_dir: Path, commit: str) -> bytes:

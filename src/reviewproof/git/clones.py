@@ -4,9 +4,11 @@ import base64
 import logging
 import os
 import re
+from collections.abc import Callable
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from reviewproof.git.bundle import Bundle, BundledClone
 from reviewproof.git.clone import Clone
 from reviewproof.git.command import GitError, git
 from reviewproof.records import Case, digest
@@ -33,26 +35,43 @@ _NETWORK_VARIABLES = (
 
 
 class Clones:
-    """With `repos`, clones at `repos/owner/name` are only read. Without, we keep our own."""
+    """With `repos`, clones at `repos/owner/name` are only read. Without, we keep our own.
 
-    def __init__(self, repos: Path | None, cache: Path) -> None:
+    `bundle_path` says where a case's own commits would be, given its id.
+    """
+
+    def __init__(
+        self, repos: Path | None, cache: Path, bundle_path: Callable[[str], Path] | None = None
+    ) -> None:
         self.repos = repos
         self._cache = cache
+        self._bundle_path = bundle_path
         self._unreachable: dict[str, str] = {}
         self._opened: dict[Path, Clone] = {}  # each remembers what git has told it
 
     def for_case(self, case: Case, token: str | None = None) -> Clone:
         """A clone that holds the case's head. Raises SetupError if there is none to be had."""
         repo, head = case.change.repo, case.change.head
+        path = self._bundle_path(case.id) if self._bundle_path else None
+        bundle = Bundle.read(path) if path and path.exists() else None
         if self.repos is not None:
             clone = self.users(repo)
         else:
             url = case.clone_url or f"https://github.com/{repo}.git"
             clone = self.cached(repo, url, token)
             commits = [c for c in (head, case.final, case.change.base) if c]
+            if bundle:
+                commits = [*bundle.prerequisites, *(c for c in commits if c not in bundle.tips)]
             if not all(map(clone.commit, commits)):
                 self.fetch(clone, url, [pull_ref(case)], token)
                 self.fetch(clone, url, [c for c in commits if not clone.commit(c)], token)
+        if bundle and not all(map(clone.commit, bundle.tips)):
+            if lacking := [c for c in bundle.prerequisites if not clone.commit(c)]:
+                raise SetupError(
+                    f"{case.id}: the clone at {clone.path} lacks the commit {lacking[0]}, on which "
+                    f"{bundle.path.name} builds; try `git fetch origin {lacking[0]}` in it"
+                )
+            clone = BundledClone(clone, bundle, self._cache)
         if clone.commit(head) is None:
             raise SetupError(
                 f"{case.id}: the clone at {clone.path} lacks the commit {head}; "

@@ -82,5 +82,7 @@ def _wait(process: "subprocess.Popen[bytes]", stdin: bytes) -> tuple[bytes, byte
         raise
 
 
-def git_text(git_dir: Path, *args: str, check: bool = True) -> str:
-    return git(git_dir, *args, check=check).decode(errors="replace").strip()
+def git_text(
+    git_dir: Path, *args: str, env: Mapping[str, str] | None = None, check: bool = True
+) -> str:
+    return git(git_dir, *args, env=env, check=check).decode(errors="replace").strip()

@@ -25,7 +25,7 @@ def complete_case(case: Case, clone: Clone) -> Case:
 
 def _recover_base(clone: Clone, head: str) -> str | None:
     """The merge base with the default branch as it stood before the PR was merged."""
-    tip = clone.commit("refs/remotes/origin/HEAD") or clone.commit("HEAD")
+    tip = clone.default_tip()
     if tip is None:
         return None
     if not clone.is_ancestor(head, tip):  # squashed or rebased, so the branch never held the head

@@ -132,6 +132,13 @@ class Benchmark:
     def save_case(self, case: Case) -> None:
         documents.save(self.case_folder(case.id) / "case.json", case)
 
+    def bundle_path(self, case: str) -> Path:
+        """Where a case keeps the commits that its repository may lack. Most cases have none."""
+        return self.case_folder(case) / "commits.bundle"
+
+    def save_bundle(self, case: str, bundle: bytes) -> None:
+        write_atomic(self.bundle_path(case), bundle)
+
     def oracles(self, case: str, *, rejected: bool = False) -> list[Oracle]:
         """The case's oracles. Those that a person rejected are left out unless asked for."""
         paths = sorted(self.case_folder(case).glob("oracles/*/oracle.json"))

@@ -88,12 +88,14 @@ def validate(model: type[M], data: object, source: object) -> M:
         raise InputError(": ".join(filter(None, [str(source), field, problem]))) from error
 
 
-def write_atomic(path: Path, text: str) -> None:
+def write_atomic(path: Path, content: str | bytes) -> None:
     """Readers see the old file or the whole new one, whenever the process dies."""
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{uuid.uuid4().hex}.tmp")
     try:
-        partial.write_text(text, encoding="utf-8", errors="replace", newline="")
+        partial.write_bytes(
+            content.encode(errors="replace") if isinstance(content, str) else content
+        )
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)

@@ -31,6 +31,7 @@ class Mined:
     record: MinedPull
     case: Case | None = None
     reviews: dict[str, Review] = field(default_factory=dict)
+    bundle: bytes | None = None
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from pydantic_core import to_json
 from reviewproof.forge.client import reading_answers
 from reviewproof.forge.pulls import Forge, ForgeError, Listed, Pull
 from reviewproof.git import Clone, Clones, GitError
+from reviewproof.git.bundle import bundle_of
 from reviewproof.mining.comments.cases import NO_COMMIT, NO_THREADS, CaseMaker, Mined
 from reviewproof.records.mining import MinedPull
 from reviewproof.util.errors import StepError, Stopped
@@ -123,6 +124,8 @@ class Harvester:
         try:
             mined = self._maker.make(pull, self._clone, missing)
             to_json([mined.case, mined.reviews])  # text that can't be stored spoils this PR alone
+            if mined.case:
+                mined = replace(mined, bundle=bundle_of(mined.case, self._clone))
         except (StepError, ValueError) as error:
             log.warning("PR %d %s: %s", pull.number, UNREADABLE, error)
             mined = self._maker.dropped(pull, UNREADABLE, str(error))

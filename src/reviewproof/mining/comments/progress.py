@@ -73,6 +73,8 @@ class Progress:
             if not self._bench.has_case(case.id):
                 self._bench.save_case(case)
                 self.new_cases += 1
+            if mined.bundle and not self._bench.bundle_path(case.id).exists():
+                self._bench.save_bundle(case.id, mined.bundle)
         self.pulls[number] = mined.record
 
     def state(self) -> MinedRepo:

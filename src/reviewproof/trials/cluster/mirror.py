@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from reviewproof.git import Clone
-from reviewproof.git.command import git, git_text
+from reviewproof.git.command import git
 from reviewproof.git.history import pack_objects
 from reviewproof.records import Case, digest
 from reviewproof.trials.cluster.messages import Origin
@@ -20,8 +20,7 @@ Download = Callable[[set[str], set[str]], Iterable[tuple[str, Iterable[bytes]]]]
 def origin_of(case: Case, clone: Clone) -> Origin:
     change = case.change
     named = (clone.commit(name) for name in (change.head, change.base, case.final) if name)
-    args = ("rev-parse", "--path-format=absolute", "--git-path", "shallow")
-    roots = Path(git_text(clone.git_dir, *args))
+    roots = clone.git_path("shallow")
     shallow = roots.read_bytes() if roots.exists() else b""
     # Another clone, or a deepened one, may hold more of the same commits' history.
     which = digest([str(clone.path), shallow.hex()])[:8]

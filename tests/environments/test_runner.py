@@ -160,3 +160,88 @@ def test_the_suite_runs_as_it_is_at_the_head(request_):
     assert environment.run_suite(files, "").outcomes == {name: "passed"}
     hiding = FIX | {files[0]: None, "checks/pytest.ini": None, "checks/conftest.py": FORCE}
     assert environment.run_suite(files, patch_for(request_, hiding)).outcomes == {name: "failed"}
+
+
+HELPED = {
+    "shop.py": "PRICE = 1\nSIZES = ['s', 'huge', 'm', 'vast']\nBOXES = [[1], [], [2]]\n",
+    "tests/helpers.py": "def check(price):\n    assert price == 2\n",
+    "shop_kit/testing/tools.py": "TAX = 0\n",
+    "tests/test_shop.py": "import shop\n\ndef test_old():\n    assert shop.PRICE\n",
+}
+EMPTIED = {"tests/helpers.py": "def check(price):\n    pass\n"}
+
+
+@pytest.fixture(scope="module")
+def helped(request_, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("helped")
+    return request_for(folder, request_.sandbox, HELPED, cache=request_.cache, python="current")
+
+
+def edited(old, new):
+    return {"shop.py": HELPED["shop.py"].replace(old, new)}
+
+
+def test_a_fix_cannot_empty_a_helper_of_the_tests_unless_the_reference_changes_it(helped):
+    code = "import shop\nfrom tests.helpers import check\n\ndef test():\n    check(shop.PRICE)\n"
+    test = oracle(code, reference_patch=patch_for(helped, edited("PRICE = 1", "PRICE = 2")))
+    assert run(helped, EMPTIED, test).outcome == "failed"
+    shadow = {"tests/helpers/__init__.py": EMPTIED["tests/helpers.py"]}
+    assert run(helped, shadow, test).outcome == "failed"
+    about_the_helper = oracle(code, reference_patch=patch_for(helped, EMPTIED))
+    assert run(helped, EMPTIED, about_the_helper).outcome == "passed"
+
+
+def test_code_that_a_project_ships_for_testing_is_code_under_test(helped):
+    test = oracle("from shop_kit.testing import tools\n\ndef test():\n    assert tools.TAX\n")
+    assert run(helped, {"shop_kit/testing/tools.py": "TAX = 1\n"}, test).outcome == "passed"
+
+
+def over(name, check, helped, reference):
+    code = f"import pytest, shop\n\n@pytest.mark.parametrize('x', shop.{name})\n"
+    code += f"def test(x):\n    assert {check}\n"
+    return oracle(code, reference_patch=patch_for(helped, reference))
+
+
+def test_a_fix_cannot_drop_the_entry_that_fails(helped):
+    check = "len(x) == 1 or x in getattr(shop, 'LONG', [])"
+    test = over("SIZES", check, helped, edited("PRICE", "LONG = ['huge', 'vast']\nPRICE"))
+    half = {"shop.py": "LONG = ['huge']\nSIZES = ['s', 'huge', 'm']\n"}
+    assert run(helped, half, test).reason == "the test test_oracle::test[vast] did not run"
+    numbered = over("BOXES", "x", helped, edited("[]", "[3]"))
+    assert "did not run" in run(helped, edited("[], ", ""), numbered).reason
+
+
+def test_an_entry_may_go_if_it_goes_with_the_reference_too(helped):
+    test = over("SIZES", "len(x) == 1", helped, {"shop.py": "SIZES = ['s', 'l', 'm']\n"})
+    assert run(helped, {"shop.py": "SIZES = ['s', 'm', 'x']\n"}, test).outcome == "passed"
+
+
+def test_an_oracle_of_chosen_tests_brings_its_files_and_needs_each_to_pass(helped):
+    code = (
+        "import shop\n\ndef test_price():\n    assert shop.PRICE == int(open('tests/price').read())"
+        "\n\ndef test_not_chosen():\n    assert False\n"
+    )
+    tests = {
+        "tests/test_new.py": ("tests.test_new::test_price",),
+        "tests/test_shop.py": ("tests.test_shop::test_old",),
+    }
+    place = {"folder": "tests", "filename": "test_new.py"}
+    test = oracle(code, **place, tests=tests, support={"tests/price": "2"})
+    assert run(helped, "", test).outcome == "failed"
+    fix = edited("PRICE = 1", "PRICE = 2")
+    assert run(helped, fix, test).outcome == "passed"
+    lacking = test.model_copy(update={"tests": tests | {"tests/test_shop.py": ("gone",)}})
+    assert run(helped, fix, lacking).reason == "the test gone did not run"
+
+
+@pytest.mark.parametrize(
+    "setting", ["required_plugins = pytest-cov", "cache_dir = .cache", "rsyncdirs = src"]
+)
+def test_the_suite_runs_whatever_plugins_the_settings_expect(request_, tmp_path, setting):
+    files = {
+        "pytest.ini": f"[pytest]\nfilterwarnings = error\n{setting}\n",
+        "test_a.py": "import pytest\n\n@pytest.mark.no_cover\ndef test(cache):\n    pass\n",
+    }
+    request = request_for(tmp_path, request_.sandbox, files, cache=request_.cache, python="current")
+    (environment,) = candidates("python", request)
+    assert environment.run_suite(["test_a.py"], "").outcomes == {"test_a::test": "passed"}

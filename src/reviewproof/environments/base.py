@@ -1,13 +1,16 @@
 """What every language's environment offers."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
+from reviewproof.environments.junit import Reported
 from reviewproof.git import Checkout
 from reviewproof.records import EnvironmentInfo, Oracle, Outcome, Recipe, Verdict
-from reviewproof.sandbox import Limits, Sandbox
+from reviewproof.sandbox import Finished, Limits, Sandbox
+
+OUTPUT_CHARACTERS = 20_000
 
 
 @dataclass(frozen=True)
@@ -20,6 +23,43 @@ class BuildRequest:
     sandbox: Sandbox
     cache: Path
     limits: Limits  # for one test run
+
+    @property
+    def is_from_history(self) -> bool:
+        """Whether the oracles are the project's own tests. Many commits then share a build."""
+        return any(oracle.source != "comments" for oracle in self.oracles)
+
+
+@dataclass(frozen=True)
+class Suite:
+    """Test files to run with the project's own settings, after `patch` and then `placed`."""
+
+    files: Sequence[str]
+    patch: str = ""
+    placed: Mapping[str, bytes | None] = field(default_factory=dict)  # None deletes a file
+    tests: Collection[str] | None = None  # only the tests with these ids are reported
+    seconds: float | None = None  # instead of the request's limit
+
+
+@dataclass(frozen=True)
+class Ran:
+    tests: list[Reported]
+    finished: Finished
+    problem: str | None = None  # why there is no complete result, such as a timeout
+
+    @property
+    def output(self) -> str:
+        out, err = self.finished.stdout, self.finished.stderr
+        return err[-OUTPUT_CHARACTERS // 4 :] + out[-OUTPUT_CHARACTERS:]
+
+    @property
+    def by_id(self) -> dict[str, Reported]:
+        """One entry for each test. Of several, as with subtests, the first that did not pass."""
+        found: dict[str, Reported] = {}
+        for test in self.tests:
+            if test.id not in found or found[test.id].status == "passed":
+                found[test.id] = test
+        return found
 
 
 @dataclass(frozen=True)
@@ -37,6 +77,8 @@ class Environment(Protocol):
 
     def run(self, oracle: Oracle, patch: str) -> Verdict:
         """Apply `patch` (empty for the head) to a fresh checkout, and run the oracle.
+
+        `oracle.reference_patch` says which files of the tests a fix may change.
 
         `failed`: a test ran and failed. `errored`: the patch didn't apply, or collection failed,
         or the tests were skipped, timed out or never reported. Raises StepError for our own faults.

@@ -1,17 +1,16 @@
 """Any language, through a recipe's `install` commands and its `test` command."""
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterator
 from pathlib import PurePosixPath
 
-from reviewproof.environments.base import BuildFailure, BuildRequest, Environment
+from reviewproof.environments.base import BuildFailure, BuildRequest, Environment, Ran
 from reviewproof.environments.building import Build
-from reviewproof.environments.junit import Reported, judge, read_junit
+from reviewproof.environments.junit import Reported, read_junit
 from reviewproof.environments.layer import PRIVATE, Install, Layer, layer_for
-from reviewproof.environments.runner import Job, Ran, Runner
+from reviewproof.environments.runner import Job, Runner
 from reviewproof.environments.toolchain import Toolchain
-from reviewproof.records import EnvironmentInfo, digest
+from reviewproof.records import EnvironmentInfo, Oracle, digest
 from reviewproof.sandbox import Command
 
 _HOME = f"{PRIVATE}/home"
@@ -57,7 +56,6 @@ class CustomRunner(Runner):
     def __init__(self, request: BuildRequest, layer: Layer | None) -> None:
         self._test = request.recipe.test or ""
         self._scripts = {PurePosixPath("".join(found)) for found in _SCRIPT.findall(self._test)}
-        self._on_head: dict[str, set[str]] = {}
         info = EnvironmentInfo(
             key=digest([layer and layer.key, request.recipe, request.sandbox.identity]),
             description=f"the command `{self._test}`",
@@ -77,21 +75,9 @@ class CustomRunner(Runner):
         written = [read_junit(report) for report in reports if report is not None]
         return [test for tests in written for test in tests] if written else None
 
-    def _execute(self, files: Sequence[str], patch: str, oracle_code: str | None) -> Ran:
+    def must_run(self, oracle: Oracle, on_head: Ran) -> set[str]:
         """We can't know all that steers this runner, so a pass must show the head's own tests."""
-        ran = super()._execute(files, patch, oracle_code)
-        if oracle_code is None or ran.problem:
-            return ran
-        reported = {test.id for test in ran.tests}
-        key = digest([files, oracle_code])
-        if not patch:
-            self._on_head[key] = {name for name in reported if _is_written_in(oracle_code, name)}
-        elif judge(ran.tests, ran.finished.exit_code)[0] == "passed":
-            if key not in self._on_head:
-                self._execute(files, "", oracle_code)
-            if missing := self._on_head.get(key, set()) - reported:
-                return replace(ran, problem=f"the test {min(missing)} did not run")
-        return ran
+        return {name for name in on_head.by_id if _is_written_in(oracle.code, name)}
 
 
 def _is_written_in(code: str, test: str) -> bool:

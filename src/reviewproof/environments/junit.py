@@ -1,5 +1,6 @@
 """Read JUnit XML, and decide from it and the exit code whether an oracle passed."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -28,6 +29,8 @@ class Reported:
     id: str
     status: Status
     message: str = ""
+    seconds: float = 0
+    reached: frozenset[str] = frozenset()  # the probes that it ran into; see `pytest_runner.PROBE`
 
 
 def read_junit(report: bytes) -> list[Reported]:
@@ -44,10 +47,15 @@ def read_junit(report: bytes) -> list[Reported]:
 
 def _reported(case: Element) -> Reported:
     name = "::".join(filter(None, [case.get("classname"), case.get("name")]))
-    for tag, status in _MARKS.items():
+    status, message = _STATUSES.get(case.get("status", "").lower(), "passed"), ""
+    for tag in _MARKS:
         if (mark := case.find(tag)) is not None:
-            return Reported(name, status, _message(mark))
-    return Reported(name, _STATUSES.get(case.get("status", "").lower(), "passed"))
+            status, message = _MARKS[tag], _message(mark)
+            break
+    time = re.fullmatch(r"[0-9]+(\.[0-9]+)?", case.get("time", ""))
+    probes = case.iterfind("properties/property[@name='reached']")
+    reached = frozenset(probe for found in probes for probe in found.get("value", "").split())
+    return Reported(name, status, message, float(time[0]) if time else 0, reached)
 
 
 def _message(mark: Element) -> str:

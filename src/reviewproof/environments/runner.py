@@ -4,27 +4,22 @@ One sandbox command applies the patch, puts the tests and their configuration in
 the language's runner, which writes a report.
 """
 
-import os
-import shlex
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
-from reviewproof.environments.base import BuildRequest, SuiteResult
+from reviewproof.environments.base import BuildRequest, Ran, Suite, SuiteResult
 from reviewproof.environments.building import with_variables
 from reviewproof.environments.junit import Reported, judge, read_junit
-from reviewproof.environments.steering import has_name, is_under, touched_by
-from reviewproof.git.command import ISOLATED
-from reviewproof.records import EnvironmentInfo, Oracle, Outcome, Verdict
+from reviewproof.environments.start_script import READY, UNAPPLIED, start_script
+from reviewproof.environments.steering import belonging_to_tests, has_name, is_under, touched_by
+from reviewproof.records import EnvironmentInfo, Oracle, Outcome, Verdict, digest
 from reviewproof.sandbox import WORKSPACE, Command, Finished, Session
 from reviewproof.util.errors import StepError
 
 REPORT = "junit.xml"
-OUTPUT_CHARACTERS = 20_000
-# The script's first line of output. It comes before any of the repository's code can print.
-_READY, _UNAPPLIED = "ready", "unapplied"
 
 
 @dataclass(frozen=True)
@@ -35,7 +30,9 @@ class Job:
     files: Sequence[str]  # relative to the workspace
     report: str  # where the JUnit XML goes
     code: str | None  # the oracle's; None if these are the repository's own tests
-    patch: str
+    patch: str  # a fix, which is not trusted
+    placed: Mapping[str, bytes | None]  # files that are written last
+    tests: Collection[str] | None  # the ids of the only tests that have to run
 
     @property
     def is_oracle(self) -> bool:
@@ -44,18 +41,6 @@ class Job:
     @property
     def is_patched(self) -> bool:
         return bool(self.patch)
-
-
-@dataclass(frozen=True)
-class Ran:
-    tests: list[Reported]
-    finished: Finished
-    problem: str | None = None
-
-    @property
-    def output(self) -> str:
-        out, err = self.finished.stdout, self.finished.stderr
-        return err[-OUTPUT_CHARACTERS // 4 :] + out[-OUTPUT_CHARACTERS:]
 
 
 class Runner(ABC):
@@ -82,6 +67,7 @@ class Runner(ABC):
         self.info = info
         self._layers = layers
         self._image = image
+        self._seen: dict[str, Ran] = {}  # each oracle's runs on the head and on its reference
 
     @abstractmethod
     def command(self, job: Job) -> Command:
@@ -101,58 +87,121 @@ class Runner(ABC):
         return has_name(path, self.steering) or is_under(path, self.request.recipe.protect or ())
 
     def run(self, oracle: Oracle, patch: str) -> Verdict:
-        path = PurePosixPath(oracle.folder, oracle.filename)
-        if path.is_absolute() or ".." in path.parts:
-            message = f"the folder of oracle {oracle.id} is outside the checkout"
-            raise StepError("oracle", "environment", message)
-        ran = self._execute([str(path)], patch, oracle.code)
+        ran = self._run_oracle(oracle, patch)
         outcome, reason = judge(ran.tests, ran.finished.exit_code)
+        problem = ran.problem
+        if not problem and outcome == "passed" and (missing := self._missing(oracle, patch, ran)):
+            problem = f"the test {min(missing)} did not run"
         return Verdict(
             oracle=oracle.id,
             oracle_digest=oracle.digest,
-            outcome="errored" if ran.problem else outcome,
-            reason=ran.problem or reason,
+            outcome="errored" if problem else outcome,
+            reason=problem or reason,
             output=ran.output,
             seconds=round(ran.finished.seconds, 3),
         )
 
     def run_suite(self, files: Sequence[str], patch: str) -> SuiteResult:
-        ran = self._execute(files, patch, None)
+        suite = Suite(files, patch, self._restored(files, patch, is_oracle=False))
+        ran = self._execute(suite, None, self._undone(patch, None))
         outcomes: dict[str, Outcome] = {}
         for test in ran.tests:
             if test.status != "skipped" and outcomes.get(test.id, "passed") == "passed":
                 outcomes[test.id] = test.status
         return SuiteResult(outcomes, ran.output, ran.problem)
 
-    def _execute(self, files: Sequence[str], patch: str, oracle_code: str | None) -> Ran:
-        request, is_oracle = self.request, oracle_code is not None
+    def run_own(self, suite: Suite) -> Ran:
+        """Run tests on another version of the repository's own code. Nothing is put back."""
+        return self._execute(suite, None, None)
+
+    def must_run(self, oracle: Oracle, on_head: Ran) -> set[str]:
+        """Tests that a pass must show whatever the reference does, beyond those that it names."""
+        return set()
+
+    def _run_oracle(self, oracle: Oracle, patch: str) -> Ran:
+        path = str(PurePosixPath(oracle.folder, oracle.filename))
+        texts = {**(oracle.support or {}), path: oracle.code}
+        for name in map(PurePosixPath, [*texts, *(oracle.tests or ())]):
+            if name.is_absolute() or ".." in name.parts:
+                message = f"a file of oracle {oracle.id} is outside the checkout"
+                raise StepError("oracle", "environment", message)
+        files = list(oracle.tests or [path])
+        placed = self._restored(files, patch, is_oracle=not oracle.tests)
+        placed |= {name: text.encode(errors="replace") for name, text in texts.items()}
+        tests = {test for ids in oracle.tests.values() for test in ids} if oracle.tests else None
+        code = None if oracle.tests else oracle.code
+        ran = self._execute(Suite(files, patch, placed, tests), code, self._undone(patch, oracle))
+        if not (oracle.tests or ran.problem) and patch in ("", oracle.reference_patch):
+            self._seen[digest([oracle.digest, patch])] = ran
+        return ran
+
+    def _missing(self, oracle: Oracle, patch: str, ran: Ran) -> set[str]:
+        """The tests that a fix made vanish, as it can when they are made from a list in the code.
+
+        Those that fail on the head must run, unless they vanish with the reference too.
+        """
+        if oracle.tests:
+            return {test for ids in oracle.tests.values() for test in ids} - {*ran.by_id}
+        if patch in ("", oracle.reference_patch):
+            return set()
+
+        def seen(known: str) -> Ran:
+            earlier = self._seen.get(digest([oracle.digest, known]))
+            return earlier or self._run_oracle(oracle, known)
+
+        head = seen("")
+        failing = {test.id for test in head.tests if test.status == "failed"}
+        # Ids that only count, such as `test[item2]`, move up when an earlier entry is dropped.
+        counted = {name.rstrip("]0123456789") for name in failing if name[-2:-1].isdigit()}
+        if len(ran.by_id) < len(head.by_id):
+            failing |= {name for name in head.by_id if name.rstrip("]0123456789") in counted}
+        missing = failing - {*ran.by_id}
+        if missing and oracle.reference_patch:
+            missing &= {*seen(oracle.reference_patch).by_id}
+        return missing | (self.must_run(oracle, head) - {*ran.by_id})
+
+    def _execute(self, suite: Suite, code: str | None, undone: Sequence[str] | None) -> Ran:
+        """`code` is that of an oracle which runs alone. With no `undone`, the patch is no fix."""
+        request = self.request
         layers = [*request.checkout.layers(history=False), *self._layers]
-        undone = self._undone(patch)
+        limits = replace(request.limits, seconds=suite.seconds or request.limits.seconds)
         with request.sandbox.open(layers, "discard", self._image) as session:
-            placed = self._restored(files, patch, is_oracle)
-            if oracle_code is not None:  # many oracles spell out where the checkout is
-                code = oracle_code.replace(WORKSPACE, session.workspace)
-                placed[files[0]] = code.encode(errors="replace")
-            job = Job(session, files, f"{session.exchange}/{REPORT}", oracle_code, patch)
+            placed = dict(suite.placed)
+            if code is not None:  # many oracles spell out where the checkout is
+                moved = code.replace(WORKSPACE, session.workspace)
+                placed[suite.files[0]] = moved.encode(errors="replace")
+            fix = "" if undone is None else suite.patch
+            report = f"{session.exchange}/{REPORT}"
+            job = Job(session, suite.files, report, code, fix, placed, suite.tests)
             command = self.command(job)
-            script = session.write("start.sh", _script(session, patch, undone, placed))
+            script = session.write(
+                "start.sh", start_script(session, suite.patch, undone or (), placed)
+            )
             finished = session.run(
                 replace(
                     command,
                     argv=["sh", script, *with_variables(request.recipe.variables, command.argv)],
-                    limits=request.limits,
+                    limits=limits,
                 )
             )
-            return self._collect(job, finished, undone)
+            return self._collect(job, finished, undone or (), limits.seconds)
 
-    def _undone(self, patch: str) -> list[str]:
-        if not (self.steering or self.request.recipe.protect):
-            return []
-        touched = touched_by(patch, self.request.checkout)
-        return [path for path in touched if self.steers(path, patch)]
+    def _undone(self, patch: str, oracle: Oracle | None) -> list[str]:
+        """The fix's files that steer the runner, and the tests' that the reference leaves alone.
+
+        Where the reference changes the tests, a fix may add files to them under names of its own.
+        """
+        checkout = self.request.checkout
+        touched = touched_by(patch, checkout)
+        of_tests = belonging_to_tests(touched, checkout)
+        if of_tests and oracle:
+            changed = touched_by(oracle.reference_patch or patch, checkout)
+            if allowed := belonging_to_tests(changed, checkout):
+                of_tests = (of_tests - allowed) & {*checkout.clone.files(checkout.head)}
+        return [path for path in touched if path in of_tests or self.steers(path, patch)]
 
     def _restored(
-        self, files: Sequence[str], patch: str, is_oracle: bool
+        self, files: Sequence[str], patch: str, *, is_oracle: bool
     ) -> dict[str, bytes | None]:
         """The head's version of each test and configuration file that the patch may touch."""
         names = self.oracle_configuration if is_oracle else self.suite_configuration
@@ -162,7 +211,7 @@ class Runner(ABC):
         touched = [str(p) for p in paths if p.name in patch or (patch and not p.name.isascii())]
         return {path: self.request.checkout.read(path) for path in touched}
 
-    def _collect(self, job: Job, finished: Finished, undone: Sequence[str]) -> Ran:
+    def _collect(self, job: Job, finished: Finished, undone: Sequence[str], seconds: float) -> Ran:
         state, _, stdout = finished.stdout.partition("\n")
         with suppress(StepError):  # too large, which reading the report will say
             stdout += self.transcript(job)
@@ -170,13 +219,13 @@ class Runner(ABC):
             names = ", ".join(undone).encode(errors="replace").decode()[:1000]
             stdout += f"\nThe fix's changes to these files were undone for this run: {names}\n"
         finished = replace(finished, stdout=stdout)
-        if state == _UNAPPLIED:
+        if state == UNAPPLIED:
             return Ran([], finished, f"the patch does not apply ({finished.last_words()})")
-        if state != _READY:
+        if state != READY:
             message = f"could not set up the test run: {finished.last_words()}"
             raise StepError("sandbox", "harness", message)
         if finished.stopped == "time":
-            return Ran([], finished, f"timed out after {self.request.limits.seconds:g} s")
+            return Ran([], finished, f"timed out after {seconds:g} s")
         if finished.stopped == "output":
             return Ran([], finished, "printed more than the limit")
         try:
@@ -186,40 +235,10 @@ class Runner(ABC):
         if tests is None:
             ending = f"exit code {finished.exit_code}: {finished.last_words()}"
             return Ran([], finished, f"the tests never reported ({ending})")
-        return Ran(tests, finished)
-
-
-def _script(
-    session: Session, patch: str, undone: Sequence[str], placed: Mapping[str, bytes | None]
-) -> str:
-    lines = ["set -e", f"unapplied() {{ echo {_UNAPPLIED}; exit 1; }}"]
-    if patch.strip():
-        source = shlex.quote(session.write("fix.patch", patch))
-        isolated = " ".join(f"{name}={value}" for name, value in ISOLATED.items())
-        git = f"{isolated} git -c safe.directory='*'"
-        apply = f"{git} apply --whitespace=nowarn {source}"
-        lines.append("command -v git >/dev/null || { echo 'git is not installed' >&2; exit 1; }")
-        # A patch that was stored as text may have lost the carriage returns of a CRLF file.
-        lines.append(f"{apply} 2>/dev/null || {apply} --ignore-whitespace || unapplied")
-        lines += _undoing(session, git, undone) if undone else []
-    for number, (name, content) in enumerate(placed.items()):
-        path, folder = shlex.quote(f"./{name}"), shlex.quote(f"./{PurePosixPath(name).parent}")
-        lines.append(f"if [ -e {path} ] || [ -L {path} ]; then rm -rf {path}; fi")
-        if content is not None:
-            lines.append(f"[ -d {folder} ] || mkdir -p {folder} || unapplied")
-            lines.append(f"cp {shlex.quote(session.write(f'placed-{number}', content))} {path}")
-    return "\n".join([*lines, f"echo {_READY}", 'exec "$@"', ""])
-
-
-def _undoing(session: Session, git: str, paths: Sequence[str]) -> list[str]:
-    """The index still holds the head, with each file's mode. Even an empty folder can steer Go."""
-
-    def listing(name: str, names: Iterable[str]) -> str:
-        return shlex.quote(session.write(name, b"\0".join(map(os.fsencode, names))))
-
-    files, folders = listing("undone", paths), listing("folders", map(os.path.dirname, paths))
-    return [
-        f"xargs -0 rm -rf -- <{files} || unapplied",
-        f"xargs -0 rmdir -p -- <{folders} 2>/dev/null || true",
-        f"{git} checkout-index -q -f -z --stdin <{files} || true",
-    ]
+        if job.tests is None:
+            return Ran(tests, finished)
+        chosen = [test for test in tests if test.id in job.tests]
+        if any(test.status != "passed" for test in tests) and chosen:
+            finished = replace(finished, exit_code=0)  # another test of the file is why it isn't
+        # A file that did not load is reported under an id of its own, which says why.
+        return Ran(chosen or [test for test in tests if test.status == "errored"], finished)

@@ -76,8 +76,10 @@ class GoRunner(Runner):
         """The names of the tests to run, by folder."""
         expected: dict[str, list[str]] = {}
         for file in job.files:
-            code = job.code or (self.request.checkout.read(file) or b"").decode(errors="replace")
-            expected.setdefault(folder_of(file), []).extend(declared_tests(code))
+            code = job.placed.get(file) or self.request.checkout.read(file) or b""
+            folder, names = folder_of(file), declared_tests(code.decode(errors="replace"))
+            wanted = (n for n in names if job.tests is None or f"{folder}::{n}" in job.tests)
+            expected.setdefault(folder, []).extend(wanted)
         return expected
 
     def _replacements(self, job: Job) -> dict[str, str]:
@@ -89,8 +91,7 @@ class GoRunner(Runner):
             paths = [*paths, *checkout.clone.files(checkout.head)]
         replacements = {}
         for number, path in enumerate(paths):
-            is_oracle = job.is_oracle and path in job.files
-            if path.endswith("_test.go") and folder_of(path) in folders and not is_oracle:
+            if path.endswith("_test.go") and folder_of(path) in folders and path not in job.placed:
                 content = checkout.read(path) if keeps_helpers else None
                 source = "" if content is None else session.write(f"head-{number}.go", content)
                 replacements[str(PurePosixPath(session.workspace, path))] = source

@@ -38,7 +38,7 @@ def imported_modules(oracles: Sequence[Oracle]) -> set[str]:
 
 def only_read_files(oracles: Sequence[Oracle]) -> bool:
     """Whether these oracles look at the checkout without running any of it."""
-    runs_code = any(_RUNS_CODE.search(oracle.code) for oracle in oracles)
+    runs_code = any(oracle.tests or _RUNS_CODE.search(oracle.code) for oracle in oracles)
     return bool(oracles) and not runs_code and not imported_modules(oracles)
 
 

@@ -1,5 +1,6 @@
 """Run tests with pytest in one installation of Python."""
 
+import json
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -14,11 +15,19 @@ from reviewproof.records import EnvironmentInfo, digest
 from reviewproof.sandbox import SYSTEM_PATH, Command, Mount, Session
 from reviewproof.util.files import temporary_folder
 
-_OPTIONS = ("-v", "--tb=short", "-p", "no:cacheprovider", "-o", "junit_family=xunit2")
+# A statement that marks the running test as having reached this place, in `Reported.reached`.
+PROBE = 'getattr(__import__("builtins"), "_reviewproof_reached", int)({})'
+
+_OPTIONS = ("-v", "--tb=short", "-o", "junit_family=xunit2")
 # As c-CRAB runs them: the project's pytest configuration is ignored.
-_ORACLE_OPTIONS = ("-x", "-c", "/dev/null")
-# A project's `addopts` mostly ask for coverage, parallel runs and plugins that we don't load.
-_SUITE_OPTIONS = ("-o", "addopts=", "--continue-on-collection-errors")
+_ORACLE_OPTIONS = ("-c", "/dev/null", "-p", "no:cacheprovider")
+# A project's `addopts` mostly ask for coverage, parallel runs and plugins that we don't load. Nor
+# may the run end over those plugins' settings and marks.
+_SUITE_OPTIONS = (
+    *("--continue-on-collection-errors", "-oaddopts=", "-orequired_plugins="),
+    *("-ostrict_config=false", "-ostrict_markers=false"),
+    *("-Wignore::pytest.PytestConfigWarning", "-Wignore::pytest.PytestUnknownMarkWarning"),
+)
 _WARM_UP = "def test_passes():\n    pass\n\n\ndef test_fails():\n    assert [1] == [2]\n"
 
 
@@ -77,7 +86,9 @@ class PytestRunner(Runner):
         arguments += [f"--junitxml={job.report}", f"--confcutdir={session.workspace}"]
         arguments += _ORACLE_OPTIONS if job.is_oracle else _SUITE_OPTIONS
         arguments += ["--noconftest"] if job.is_oracle and not self.loads_conftest else []
-        return self._pytest(session, arguments, bytecode, job.files[0] if job.is_oracle else "")
+        arguments += ["-x"] if job.is_oracle and job.is_patched else []
+        chosen = "" if job.tests is None else session.write("tests.json", json.dumps([*job.tests]))
+        return self._pytest(session, arguments, bytecode, chosen)
 
     def _warm_up(self, bytecode: Mount) -> None:
         with (
@@ -85,11 +96,11 @@ class PytestRunner(Runner):
             self.request.sandbox.open([empty], "in-place") as session,
         ):
             test = session.write("test_warm_up.py", _WARM_UP)
-            arguments = [test, f"--junitxml={test}.xml", "-c", "/dev/null", "--noconftest"]
+            arguments = [test, f"--junitxml={test}.xml", *_ORACLE_OPTIONS, "--noconftest"]
             session.run(self._pytest(session, arguments, bytecode, ""))
 
     def _pytest(
-        self, session: Session, arguments: list[str], bytecode: Mount, oracle: str
+        self, session: Session, arguments: list[str], bytecode: Mount, chosen: str
     ) -> Command:
         installation = self.installation
         roots = [str(PurePosixPath(session.workspace, root)) for root in self.roots]
@@ -99,7 +110,7 @@ class PytestRunner(Runner):
             "PYTHONHASHSEED": "0",
             "PYTHONNOUSERSITE": "1",
             "PYTHONPYCACHEPREFIX": str(bytecode.path),
-            "RP_ORACLE": oracle,
+            "RP_CHOSEN": chosen,
             "RP_ROOTS": os.pathsep.join(roots),
         }
         if not bytecode.writable:

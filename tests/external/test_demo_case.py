@@ -55,7 +55,7 @@ def test_a_key_stays_out_of_findings_patches_logs_and_errors(tmp_path, monkeypat
         }
         report, written = run(tmp_path, reviewers, fixer, expect=3)
     assert [finding["message"] for finding in report["findings"]] == ["key [redacted]"]
-    assert "+SCRIPTED_KEY=[redacted]" in written
+    assert "writes a key into leaked.txt" in written
     assert "Incorrect API key: Bearer [redacted]" in written
     assert KEY not in written
     assert wrong not in written

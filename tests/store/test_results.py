@@ -1,10 +1,13 @@
+import json
+import shlex
 from concurrent.futures import ThreadPoolExecutor
+from urllib.parse import quote
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from reviewproof.records import Failure, Fix, Profile, Usage, digest
+from reviewproof.records import Failure, Finding, Fix, Profile, Review, Usage, digest
 from reviewproof.store import Benchmark
 from reviewproof.util import secrets
 from reviewproof.util.errors import Stopped
@@ -46,11 +49,29 @@ def test_only_the_reviewers_own_failure_is_final(results, fault, is_kept):
     assert (results.step("fix", {}, Fix, lambda _: Fix()).value == failed) is is_kept
 
 
-def test_a_key_reaches_neither_the_result_nor_its_log(results, tmp_path):
-    key = secrets.remember("dummy-0123456789")
-    stored = results.put("fix", {"url": key}, Fix(patch=f"+{key}"), log=f"sent {key}")
-    assert stored.value.patch == "+[redacted]"
-    assert not [p for p in tmp_path.rglob("*") if p.is_file() and key in p.read_text()]
+@pytest.mark.parametrize("key", ["dummy-0123456789", "du\"mmy\\-0'12é", "dummy-one\ndummy-two"])
+def test_a_key_reaches_neither_the_result_nor_its_log(results, tmp_path, key):
+    secrets.remember(key)
+    spellings = [key, json.dumps(json.dumps(key)), repr(key), quote(key), shlex.quote(key)]
+    review = Review(state="ok", findings=[Finding(message=key, original=json.dumps(key))])
+    results.put("review", {"url": key}, review, log="\n".join(spellings))
+    patch = "diff --git a/.env b/.env\n+" + key.replace("\n", "\n+")
+    fix = results.put("fix", {}, Fix(patch=patch)).value
+    assert (fix.patch, fix.unsettled) == ("", True)
+    assert "writes a key into .env" in fix.failure.message
+    assert not [p for p in tmp_path.rglob("*") if p.is_file() and "mmy" in p.read_text()]
+
+
+def test_a_log_keeps_its_start_and_end(results):
+    key = results.put("fix", {}, Fix(), log="first" + "x" * 5_000_000 + "last").key
+    log = (results.folder / f"fix/{key}.log").read_text()
+    assert log.startswith("first") and log.endswith("last") and len(log) < 1_000_100
+
+
+def test_a_fix_past_the_limit_names_its_largest_file(results):
+    patch = "diff --git a/a.py b/a.py\n+x\ndiff --git a/dump.bin b/dump.bin\n+" + "x" * 34 * 2**20
+    fix = results.put("fix", {}, Fix(patch=patch)).value
+    assert fix.unsettled and "32 MB; stop the fixer from writing dump.bin" in fix.failure.message
 
 
 @given(st.dictionaries(st.text(), st.integers() | st.text()))

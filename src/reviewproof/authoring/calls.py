@@ -49,6 +49,7 @@ class Calls:
                     "if it takes more, set `window` in its [models] table"
                 )
                 raise StepError("too-long", "provider", message)
+            journal.in_code = question.prompt.__contains__
             answer = self.model.ask(question.prompt, question.answer, journal)
             return _Answered(answer=answer.model_dump(mode="json"))
 

@@ -1,5 +1,6 @@
 """Options, from `reviewproof.toml` and from the caller. docs/configuration.md lists them."""
 
+import logging
 import os
 from collections.abc import Mapping
 from fnmatch import fnmatchcase
@@ -10,7 +11,10 @@ from pydantic import BaseModel, Field
 
 from reviewproof.records import Case, Name, Recipe, Record
 from reviewproof.sandbox import SandboxChoice
+from reviewproof.store.damage import MANIFEST
 from reviewproof.util.files import read_text, read_toml, validate
+
+log = logging.getLogger(__name__)
 
 FILENAME = "reviewproof.toml"
 
@@ -61,11 +65,11 @@ class Config(Record):
     def load(cls, path: Path | str | None = None, **overrides: object) -> Self:
         """Read `path`, or `reviewproof.toml` in the current folder if there is one.
 
-        Overrides that are None are ignored. A benchmark's own folder is never searched, because a
-        config can run commands and switch the sandbox off.
+        Overrides that are None are ignored. A file inside a benchmark is read only as `path`,
+        because a config can run commands and switch the sandbox off.
         """
         data: dict[str, object] = {}
-        if path is not None or Path(FILENAME).exists():
+        if path is not None or _may_read_unasked(Path(FILENAME)):
             path = Path(path or FILENAME)
             data = _from_file(read_toml(path), path.absolute().parent)
             validate(cls, data, path)
@@ -96,6 +100,15 @@ class Config(Record):
             return {}
         path = self.folder / Path(recipe.dockerfile).expanduser()
         return {"dockerfile": read_text(path, 2**20)} if path.is_file() else {}
+
+
+def _may_read_unasked(path: Path) -> bool:
+    if not path.exists():
+        return False
+    if any((f / MANIFEST).is_file() and (f / "cases").is_dir() for f in path.absolute().parents):
+        log.warning("ignoring %s, as it lies in a benchmark; if it is yours, pass --config", path)
+        return False
+    return True
 
 
 def _from_file(table: Mapping[str, object], folder: Path) -> dict[str, object]:

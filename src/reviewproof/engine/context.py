@@ -2,7 +2,7 @@
 
 import logging
 import weakref
-from functools import cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 
 from reviewproof.contracts import Services, Task
@@ -101,4 +101,5 @@ class Context:
 
     def task(self, case: Case, checkout: Checkout, journal: Journal, repeat: int = 0) -> Task:
         change = case.change.model_copy(update={"base": checkout.base})
+        journal.in_code = cache(partial(checkout.clone.holds_text, checkout.head))
         return Task(change, checkout, self.sandbox, journal, repeat)

@@ -9,6 +9,7 @@ from reviewproof.environments.junit import Reported
 from reviewproof.git import Checkout
 from reviewproof.records import EnvironmentInfo, Oracle, Outcome, Recipe, Verdict
 from reviewproof.sandbox import Finished, Limits, Sandbox
+from reviewproof.util.text import start_and_end
 
 OUTPUT_CHARACTERS = 20_000
 
@@ -50,7 +51,7 @@ class Ran:
     @property
     def output(self) -> str:
         out, err = self.finished.stdout, self.finished.stderr
-        return err[-OUTPUT_CHARACTERS // 4 :] + out[-OUTPUT_CHARACTERS:]
+        return start_and_end(err, OUTPUT_CHARACTERS // 4) + start_and_end(out, OUTPUT_CHARACTERS)
 
     @property
     def by_id(self) -> dict[str, Reported]:

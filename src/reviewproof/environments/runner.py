@@ -181,7 +181,7 @@ class Runner(ABC):
                 replace(
                     command,
                     argv=["sh", script, *with_variables(request.recipe.variables, command.argv)],
-                    limits=limits,
+                    limits=replace(limits, cut_output=True),
                 )
             )
             return self._collect(job, finished, undone or (), limits.seconds)
@@ -226,8 +226,6 @@ class Runner(ABC):
             raise StepError("sandbox", "harness", message)
         if finished.stopped == "time":
             return Ran([], finished, f"timed out after {seconds:g} s")
-        if finished.stopped == "output":
-            return Ran([], finished, "printed more than the limit")
         try:
             tests = self.read_report(job)
         except (ValueError, StepError) as error:

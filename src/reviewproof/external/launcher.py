@@ -99,7 +99,7 @@ class Launcher:
         self._budget = services.budget
         self._seconds = options.timeout or DEFAULT_SECONDS[role]
         self._allowed = parse_endpoints([*urls, *options.allow], owner)
-        self._variables = {name: secrets.require(name, owner) for name in options.env}
+        self._variables, self._hashes = secrets.read_variables(options.env, owner)
         for written in options.expose:
             self.exposure.expose(written)
         if self._allowed:
@@ -111,9 +111,10 @@ class Launcher:
 
     @property
     def settings(self) -> dict[str, JsonValue]:
-        """For the profile: names of variables, never their values."""
+        """For the profile: names of variables, and hashes of the values that are no keys."""
         granted: dict[str, JsonValue] = {
             "env": [*sorted(self._variables)],
+            "env_hashes": {**self._hashes},
             "allow": [str(endpoint) for endpoint in self._allowed],
             "files": {**self.exposure.hashes},
         }

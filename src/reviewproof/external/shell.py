@@ -11,6 +11,7 @@ from reviewproof.external.command_line import expose_command
 from reviewproof.external.launcher import Launcher, Role, Run, ToolOptions, warn_if_budget
 from reviewproof.records import Profile
 from reviewproof.sandbox import Session
+from reviewproof.util import secrets
 from reviewproof.util.errors import InputError
 
 OUT = "findings.json"
@@ -28,6 +29,8 @@ class ShellTool:
         if not spec.argument:
             raise InputError(f"{spec.name}: `cmd:` needs a command, as in cmd:./review.sh")
         options = spec.parse_options(_Options)
+        for text in (spec.argument, *(f"{key}={value}" for key, value in options.config.items())):
+            secrets.remember_typed(text)
         urls = [options.model_base_url] if options.model_base_url else []
         self._launcher = Launcher(spec.name, role, options, services, urls)
         self._text = expose_command(spec.argument, self._launcher.exposure, spec.name)

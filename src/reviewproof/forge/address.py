@@ -61,7 +61,7 @@ def parse_address(text: str, api_url: str | None = None, kind: ForgeKind | None 
         repo = ""
     if not repo or (kind == "github" and len(parts) != 2):
         raise InputError("name the repository as owner/name, or give its URL")
-    root = api or site or urlsplit(f"https://{kind}.com")
+    root = api or site or urlsplit(f"https://{secrets.forge_host(kind) or f'{kind}.com'}")
     if root.scheme == "http" and root.hostname not in ("127.0.0.1", "localhost", "::1"):
         log.warning("%s is not HTTPS, so the token travels unencrypted", root.hostname)
     return Address(kind, _endpoint(kind, root), repo, int(pull[1]) if pull else None)

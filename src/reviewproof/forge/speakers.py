@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from reviewproof.forge.pulls import Account, Post, Pull
 from reviewproof.records import Message
+from reviewproof.util import secrets
 
 # One bot can have several logins: REST says `Copilot` where GraphQL says the long name.
 _ALIASES = {"copilot-pull-request-reviewer": "copilot"}
@@ -83,7 +84,7 @@ class Pseudonyms:
             login = found["login"]
             return f"@{self._name(login)}" if login and login.lower() in self._people else found[0]
 
-        return _CODE_OR_MENTION.sub(rename, text.replace("\r\n", "\n")).strip()
+        return _CODE_OR_MENTION.sub(rename, secrets.redact(text).replace("\r\n", "\n")).strip()
 
     def messages(self, posts: Iterable[Post], author: Account | None) -> tuple[Message, ...]:
         """Other bots' replies are left out: they would count as part of the human's request."""

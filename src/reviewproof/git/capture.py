@@ -5,7 +5,7 @@ from reviewproof.git.command import ALL_BINARY, ISOLATED, PLAIN_DIFF, STEADY_IDS
 from reviewproof.sandbox import Command, Mount, Session
 from reviewproof.util.errors import StepError
 
-MAX_PATCH_BYTES = 32 * 2**20
+MAX_PATCH_BYTES = 512 * 2**20  # what is read; the store has a lower limit, and names the file
 _TOOL_CACHES = [
     "__pycache__/",
     ".pytest_cache/",

@@ -100,6 +100,12 @@ class Clone:
             raise GitError(f"git could not read all of {path} at {commit}")
         return content[:-1]
 
+    def holds_text(self, commit: str, text: str) -> bool:
+        """Whether a file of the commit has this line or part of a line."""
+        args = ("grep", "-F", "-l", "-f", "-", commit)  # exits 1 if none has
+        wanted = text.encode(errors="replace")
+        return "\n" not in text and bool(git(self.git_dir, *args, stdin=wanted, check=False))
+
     def changed_files(self, old: str, new: str) -> list[str]:
         listing = git(self.git_dir, "diff-tree", "-r", "-z", "--name-only", old, new)
         return [path for path in listing.decode(errors="replace").split("\0") if path]

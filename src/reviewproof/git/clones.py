@@ -18,7 +18,7 @@ from reviewproof.util.files import locked, staged_folder
 
 log = logging.getLogger(__name__)
 
-_PUBLIC_TOKENS = {"github.com": "GITHUB_TOKEN", "gitlab.com": "GITLAB_TOKEN"}
+_TOKENS = {"github": "GITHUB_TOKEN", "gitlab": "GITLAB_TOKEN"}
 _SERVER_LACKS = re.compile(r"not our ref|find remote ref|unadvertised object|no such remote ref")
 _NETWORK_VARIABLES = (
     "HOME",
@@ -102,7 +102,8 @@ class Clones:
                 except GitError as error:
                     self._unreachable[url] = (
                         f"could not clone {repo} ({error}); "
-                        f"put a clone at DIR/{repo} and pass `--repos DIR`"
+                        f"put a clone at DIR/{repo} and pass `--repos DIR`, or name your token's "
+                        "host in GITHUB_SERVER_URL or GITLAB_HOST"
                     )
                     raise SetupError(self._unreachable[url]) from error
         return self._open(path)
@@ -158,8 +159,8 @@ def pull_ref(case: Case) -> str:
 def _network_env(url: str, token: str | None) -> dict[str, str]:
     """The token travels in variables, so it is neither in the arguments nor on disk.
 
-    A URL stored in a benchmark could name any host, so tokens from the environment go only to
-    their own public forge. For other hosts, git uses the user's own credential helper.
+    A URL stored in a benchmark could name any host, so a token from the environment goes only to
+    the host that is named as its own. For other hosts, git uses the user's own credential helper.
     """
     env = {name: os.environ[name] for name in _NETWORK_VARIABLES if name in os.environ}
     env |= {"GIT_ALLOW_PROTOCOL": "https:http:ssh:file", "GIT_TERMINAL_PROMPT": "0"}
@@ -168,8 +169,9 @@ def _network_env(url: str, token: str | None) -> dict[str, str]:
     own = os.path.expanduser("~/.gitconfig")  # noqa: PTH111
     env["GIT_CONFIG_GLOBAL"] = os.environ.get("GIT_CONFIG_GLOBAL", own)
     parts = urlsplit(url)
-    if token is None and parts.scheme == "https" and parts.hostname in _PUBLIC_TOKENS:
-        token = os.environ.get(_PUBLIC_TOKENS[parts.hostname])
+    for kind, variable in _TOKENS.items():
+        if token is None and parts.scheme == "https" and parts.netloc == secrets.forge_host(kind):
+            token = os.environ.get(variable)
     if not token:
         return env
     user = "x-access-token" if token.startswith("ghs_") else "oauth2"  # ghs_: a GitHub App's

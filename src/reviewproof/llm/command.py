@@ -46,6 +46,7 @@ class CommandTransport:
             "files": [hashlib.sha256(path.read_bytes()).hexdigest()[:24] for path in scripts],
             "tool_wording": digest(self._tool_wording),
         }
+        secrets.remember_typed(options.argument)
         for name, value in os.environ.items():  # it inherits them, and could print one
             if _KEY_VARIABLE.fullmatch(name):
                 secrets.remember(value)

@@ -1,5 +1,7 @@
 """What one step writes down while it works."""
 
+from collections.abc import Callable
+
 from reviewproof.records import Usage
 
 
@@ -10,6 +12,8 @@ class Journal:
         self.logs: list[tuple[str, str]] = []
         self.notes: list[str] = []
         self.usage: Usage | None = None
+        # Whether a text stands in the code that the step saw. A key that does is not blanked.
+        self.in_code: Callable[[str], bool] | None = None
 
     def log(self, title: str, text: str) -> None:
         """Keep raw text: a prompt, an answer, a program's output."""

@@ -3,8 +3,10 @@
 from typing import Literal, Self
 
 from pydantic import Field, JsonValue
+from pydantic_core import to_jsonable_python
 
 from reviewproof.records.base import Name, Record, digest
+from reviewproof.util import secrets
 from reviewproof.util.errors import Fault, StepError
 
 ReviewState = Literal["ok", "empty", "failed", "unparsed", "missing"]
@@ -155,7 +157,9 @@ class Entrant(Record):
 
     @property
     def key(self) -> str:
-        return digest([self.reviewer, self.filter, self.fixer])
+        """The same before and after storing, which blanks a key that was typed into a command."""
+        parts = to_jsonable_python([self.reviewer, self.filter, self.fixer], exclude_none=True)
+        return digest(secrets.blank_keys(parts))
 
 
 class Trial(Record):

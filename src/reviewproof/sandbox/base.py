@@ -29,6 +29,7 @@ class Limits:
     seconds: float = 600
     memory_mb: int = 8192
     output_bytes: int = 16 * 2**20  # for each of standard output and standard error
+    cut_output: bool = False  # past that, drop its middle rather than stop the command
     processes: int = 2048
     disk_mb: int = 4096  # for each temporary folder and each file
 

@@ -72,6 +72,11 @@ def as_text(output: bytes | bytearray) -> str:
     return output.decode("utf-8-sig", errors="replace")
 
 
+def cut_middle(output: bytearray, limit: int) -> None:
+    if len(output) > limit:
+        output[limit // 4 : -limit // 4] = b"\n[... cut ...]\n"
+
+
 def _kill_group(process: subprocess.Popen[bytes]) -> None:
     with suppress(ProcessLookupError, PermissionError):
         os.killpg(process.pid, signal.SIGKILL)
@@ -97,6 +102,8 @@ def _collect(
                 if not (chunk := os.read(key.fd, 2**16)):
                     selector.unregister(key.fileobj)
                 key.data.extend(chunk)
+                if limits.cut_output:
+                    cut_middle(key.data, limits.output_bytes)
                 if len(key.data) > limits.output_bytes:
                     del key.data[limits.output_bytes :]
                     return outputs, "output"

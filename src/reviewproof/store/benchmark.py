@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Self, TypeVar
@@ -20,11 +20,11 @@ from reviewproof.records import (
     Trial,
 )
 from reviewproof.store import documents
+from reviewproof.store.damage import MANIFEST
 from reviewproof.store.results import CaseResults
 from reviewproof.util.disk import check_room
 from reviewproof.util.errors import InputError
 from reviewproof.util.files import (
-    read_json,
     read_text,
     read_toml,
     staged_folder,
@@ -34,7 +34,6 @@ from reviewproof.util.files import (
 
 FORMAT = 1
 MAX_ORACLE_BYTES = 2**20
-_MANIFEST = "benchmark.json"
 
 R = TypeVar("R", bound=Record)
 
@@ -49,13 +48,13 @@ class Benchmark:
 
     def __init__(self, path: Path | str) -> None:
         self.path = Path(path)
-        manifest = self.path / _MANIFEST
+        manifest = self.path / MANIFEST
         if not manifest.is_file():
             raise InputError(
-                f"{self.path} is not a benchmark: it has no {_MANIFEST}. "
+                f"{self.path} is not a benchmark: it has no {MANIFEST}. "
                 "Make one with `reviewproof import`, `mine` or `demo --into`"
             )
-        data = read_json(manifest)
+        data = documents.parse(read_text(manifest), manifest)
         version = data.get("format") if isinstance(data, dict) else None
         if isinstance(version, int) and version > FORMAT:
             raise InputError(
@@ -70,10 +69,10 @@ class Benchmark:
     def create(cls, path: Path | str, notice: str | None = None) -> Self:
         """Open the benchmark at `path`, making it first if the folder is new or empty."""
         path = Path(path)
-        if not (path / _MANIFEST).exists():
+        if not (path / MANIFEST).exists():
             if path.exists() and (not path.is_dir() or any(_visible(path))):
                 raise InputError(f"{path} is neither a benchmark nor an empty folder")
-            documents.save(path / _MANIFEST, Manifest(notice=notice))
+            documents.save(path / MANIFEST, Manifest(notice=notice))
             write_atomic(path / ".gitignore", ".locks/\n.*.tmp\n")
         return cls(path)
 
@@ -97,7 +96,7 @@ class Benchmark:
 
     def case_ids(self, patterns: Sequence[str] = ()) -> list[str]:
         """Sorted ids; with patterns, those that match any. A pattern must match something."""
-        ids = sorted(path.parent.name for path in self.path.glob("cases/*/case.json"))
+        ids = [path.parent.name for path in _records(self.path / "cases", "case.json")]
         if not patterns:
             return ids
         chosen: set[str] = set()
@@ -130,7 +129,7 @@ class Benchmark:
         return map(self.case, self.case_ids(patterns))
 
     def save_case(self, case: Case) -> None:
-        documents.save(self.case_folder(case.id) / "case.json", case)
+        write_atomic(self.case_folder(case.id) / "case.json", _as_written(case))
 
     def bundle_path(self, case: str) -> Path:
         """Where a case keeps the commits that its repository may lack. Most cases have none."""
@@ -141,13 +140,15 @@ class Benchmark:
 
     def oracles(self, case: str, *, rejected: bool = False) -> list[Oracle]:
         """The case's oracles. Those that a person rejected are left out unless asked for."""
-        paths = sorted(self.case_folder(case).glob("oracles/*/oracle.json"))
+        paths = _records(self.case_folder(case) / "oracles", "oracle.json")
         return [o for o in map(_load_oracle, paths) if rejected or o.decision != "rejected"]
 
     def save_oracle(self, case: str, oracle: Oracle) -> None:
         folder = self.case_folder(case) / "oracles" / oracle.id
-        write_atomic(folder / oracle.filename, oracle.code)
-        documents.save(folder / "oracle.json", oracle, exclude={"code"})
+        # A new folder appears whole, since a test without its oracle.json is an error.
+        with nullcontext(folder) if folder.exists() else staged_folder(folder) as target:
+            write_atomic(target / oracle.filename, oracle.code)
+            write_atomic(target / "oracle.json", _as_written(oracle, exclude={"code"}))
 
     def recipe(self, case: str) -> Recipe | None:
         path = self.case_folder(case) / "environment.toml"
@@ -158,7 +159,8 @@ class Benchmark:
         write_atomic(self.case_folder(case) / "environment.toml", text)
 
     def entrants(self) -> list[Entrant]:
-        return [documents.load(p, Entrant) for p in sorted(self.path.glob("entrants/*.json"))]
+        paths = sorted(self.path.glob("entrants/[!.]*.json"))
+        return [documents.load(path, Entrant) for path in paths]
 
     def entrant(self, name: str) -> Entrant | None:
         return self.note(f"entrants/{_safe(name)}", Entrant)
@@ -204,12 +206,33 @@ def _safe(name: str) -> str:
 
 
 def _visible(folder: Path) -> Iterator[Path]:
-    ours = "reviewproof.toml"
-    return (p for p in folder.iterdir() if not p.name.startswith(".") and p.name != ours)
+    ignored = ("reviewproof.toml", "__pycache__", "__MACOSX", "Thumbs.db", "desktop.ini")
+    return (p for p in folder.iterdir() if not p.name.startswith(".") and p.name not in ignored)
+
+
+def _records(parent: Path, name: str) -> list[Path]:
+    """The file `name` in each folder of `parent`. A folder with other files must have it."""
+    folders = sorted(filter(Path.is_dir, _visible(parent))) if parent.is_dir() else []
+    lacking = {folder for folder in folders if not (folder / name).exists()}
+    # A writer may have added it meanwhile.
+    if broken := sorted(f for f in lacking if _has_files(f) and not (f / name).exists()):
+        listed = ", ".join(map(str, broken))
+        raise InputError(f"{name} is missing from {listed}; restore it, or delete the folder")
+    return [folder / name for folder in folders if folder not in lacking]
+
+
+def _has_files(folder: Path) -> bool:
+    paths = (path for path in _visible(folder) if path.suffix != ".bundle")  # written first
+    return any(not path.is_dir() or _has_files(path) for path in paths)
+
+
+def _as_written(record: Case | Oracle, exclude: set[str] | None = None) -> str:
+    """Cases and oracles are what is graded, so nothing in them is blanked."""
+    return documents.dumps(record.model_dump(mode="json", exclude_none=True, exclude=exclude))
 
 
 def _load_oracle(path: Path) -> Oracle:
-    data = read_json(path)
+    data = documents.parse(read_text(path), path)
     oracle = validate(Oracle, {**data, "code": ""} if isinstance(data, dict) else data, path)
     code = read_text(path.with_name(oracle.filename), MAX_ORACLE_BYTES)
     return oracle.model_copy(update={"code": code})

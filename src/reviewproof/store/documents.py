@@ -1,28 +1,43 @@
 """One record in one JSON file."""
 
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from pydantic import BaseModel
+from pydantic_core import to_json
 
-from reviewproof.util import secrets
-from reviewproof.util.files import read_json, validate, write_atomic
+from reviewproof.store.damage import damage_report
+from reviewproof.store.screening import screened
+from reviewproof.util.errors import InputError
+from reviewproof.util.files import parse_json, read_text, validate, write_atomic
 
 M = TypeVar("M", bound=BaseModel)
 
 
+def parse(text: str, path: Path) -> Any:
+    """Parse a stored file. If it is damaged, the error names every other damaged file too."""
+    try:
+        return parse_json(text, path)
+    except InputError as error:
+        raise InputError(damage_report(path) or str(error)) from error
+
+
 def load(path: Path, model: type[M]) -> M:
-    return validate(model, read_json(path), path)
+    return validate(model, parse(read_text(path), path), path)
 
 
 def load_if_there(path: Path, model: type[M]) -> M | None:
     return load(path, model) if path.exists() else None
 
 
-def save(path: Path, record: BaseModel, exclude: set[str] | None = None) -> None:
-    write_atomic(path, as_text(record, exclude))
+def save(path: Path, record: BaseModel) -> None:
+    write_atomic(path, as_text(record))
 
 
-def as_text(record: BaseModel, exclude: set[str] | None = None) -> str:
-    text = record.model_dump_json(indent=1, exclude_none=True, exclude=exclude)
-    return secrets.redact(text) + "\n"
+def as_text(record: BaseModel) -> str:
+    """Return the record as JSON, without keys."""
+    return dumps(screened(record.model_dump(mode="json", exclude_none=True)))
+
+
+def dumps(data: object) -> str:
+    return to_json(data, indent=1).decode() + "\n"

@@ -22,9 +22,9 @@ from reviewproof.records import (
 )
 from reviewproof.records.journal import Journal
 from reviewproof.store import documents
-from reviewproof.util import secrets
+from reviewproof.store.screening import InCode, screened, screened_fix, screened_log
 from reviewproof.util.errors import InputError
-from reviewproof.util.files import locked, parse_json, read_text, validate, write_atomic
+from reviewproof.util.files import locked, read_text, validate, write_atomic
 
 R = TypeVar("R", bound=Record)
 Inputs = Mapping[str, object]
@@ -39,6 +39,14 @@ class Stored(Generic[R]):
 class _StepFile(Record):
     inputs: dict[str, Any]
     result: dict[str, Any]
+
+
+class _Adopted(Record):
+    by: str
+
+
+class MissingStep(InputError):
+    """A trial links to a step whose file was deleted."""
 
 
 class TrialLinks(Record):
@@ -75,33 +83,49 @@ class CaseResults:
         with self.locked(digest([self.case, step, key])):
             found = self.find(step, inputs, model)
             if found is not None and not redo(found.value):
+                if found.key != key:
+                    self.save_note(f"adopted/{step}/{found.key}", _Adopted(by=key))
                 return found
             journal = Journal()
-            return self.put(step, inputs, compute(journal), journal.text())
+            value = compute(journal)
+            return self.put(step, inputs, value, journal.text(), journal.in_code)
 
     def find(self, step: str, inputs: Inputs, model: type[R]) -> Stored[R] | None:
         """The settled result for these inputs, if there is one."""
         key = digest(inputs)
-        path = self._path(step, key)
-        if (text := self.read_file(path)) is None:
+        text = self.read_file(self._path(step, key))
+        if text is None and (older := self._key_without_variables(step, inputs)):
+            key, text = older, self.read_file(self._path(step, older))
+        if text is None:
             return None
-        value = _result(text, model, path)
+        value = _result(text, model, self._path(step, key))
         return None if isinstance(value, StepResult) and value.unsettled else Stored(key, value)
 
-    def put(self, step: str, inputs: Inputs, value: R, log: str = "") -> Stored[R]:
+    def _key_without_variables(self, step: str, inputs: Inputs) -> str | None:
+        """Format 1 left the values of `env` out of keys. Its results stand for the first seen."""
+        older = digest(_without(to_jsonable_python(inputs, exclude_none=True), "env_hashes"))
+        if older == (key := digest(inputs)):
+            return None
+        adopted = self.note(f"adopted/{step}/{older}", _Adopted)
+        return older if adopted is None or adopted.by == key else None
+
+    def put(
+        self, step: str, inputs: Inputs, value: R, log: str = "", in_code: InCode | None = None
+    ) -> Stored[R]:
         key = digest(inputs)
         path = self._path(step, key)
         if log:
-            self.write_file(path.with_suffix(".log"), secrets.redact(log))
-        plain = to_jsonable_python({"inputs": inputs, "result": value}, exclude_none=True)
-        self.write_file(path, text := documents.as_text(_StepFile(**plain)))
-        # Read back, so that this run goes on from the same redacted value as a resumed one.
+            self.write_file(path.with_suffix(".log"), screened_log(log))
+        result = screened_fix(value, in_code) if isinstance(value, Fix) else value
+        plain = to_jsonable_python({"inputs": inputs, "result": result}, exclude_none=True)
+        self.write_file(path, text := documents.dumps(screened(plain, in_code)))
+        # Read back, so that this run goes on from the same screened value as a resumed one.
         return Stored(key, _result(text, type(value), path))
 
     def get(self, step: str, key: str, model: type[R]) -> R:
         path = self._path(step, key)
         if (text := self.read_file(path)) is None:
-            raise InputError(f"{path}: No such file or directory")
+            raise MissingStep(f"{path} is missing; `run` makes it again")
         return _result(text, model, path)
 
     # A cluster's worker replaces these three with requests to the machine that has the folder.
@@ -121,7 +145,7 @@ class CaseResults:
     def note(self, name: str, model: type[R]) -> R | None:
         """A note holds the latest word on something, such as `standing` or `audit`."""
         text = self.read_file(path := self.folder / f"{name}.json")
-        return None if text is None else validate(model, parse_json(text, path), path)
+        return None if text is None else validate(model, documents.parse(text, path), path)
 
     def save_note(self, name: str, value: Record) -> None:
         self.write_file(self.folder / f"{name}.json", documents.as_text(value))
@@ -133,7 +157,20 @@ class CaseResults:
     def changing(self, entrant: Entrant, repeat: int) -> Iterator[TrialLinks | None]:
         """A trial's links, which no other run changes until the block ends."""
         with self.locked(digest([self.case, _trial_name(entrant, repeat)])):
-            yield self.links(entrant, repeat)
+            links = self.links(entrant, repeat)
+            yield links and self._without_missing(links)
+
+    def _without_missing(self, links: TrialLinks) -> TrialLinks:
+        """Drop the links to steps whose files were deleted, so that they are made again."""
+
+        def lacks(step: str, key: str | None) -> bool:
+            return key is not None and self.read_file(self._path(step, key)) is None
+
+        if lacks("review", links.review) or lacks("fix", links.fix):
+            return TrialLinks(fault=_missing(f"a result was deleted from {self.folder}"))
+        verdicts = tuple(key for key in links.verdicts if not lacks("verdict", key))
+        harm = None if lacks("harm", links.harm) else links.harm
+        return links.model_copy(update={"verdicts": verdicts, "harm": harm})
 
     def save_links(self, entrant: Entrant, repeat: int, links: TrialLinks) -> None:
         self.save_note(_trial_name(entrant, repeat), links)
@@ -144,6 +181,13 @@ class CaseResults:
         return [self._trial(entrant, repeat, links) for repeat, links in found if links]
 
     def _trial(self, entrant: Entrant, repeat: int, links: TrialLinks) -> Trial:
+        try:
+            return self._linked(entrant, repeat, links)
+        except MissingStep as error:
+            fault = _missing(str(error))
+            return Trial(case=self.case, reviewer=entrant.name, repeat=repeat, fault=fault)
+
+    def _linked(self, entrant: Entrant, repeat: int, links: TrialLinks) -> Trial:
         return Trial(
             case=self.case,
             reviewer=entrant.name,
@@ -174,7 +218,17 @@ class CaseResults:
 
 
 def _result(text: str, model: type[R], path: Path) -> R:
-    return validate(model, validate(_StepFile, parse_json(text, path), path).result, path)
+    return validate(model, validate(_StepFile, documents.parse(text, path), path).result, path)
+
+
+def _missing(message: str) -> Failure:
+    return Failure(kind="missing-result", fault="harness", message=message)
+
+
+def _without(data: Any, name: str) -> Any:
+    if not isinstance(data, dict):
+        return data
+    return {key: _without(value, name) for key, value in data.items() if key != name}
 
 
 def _trial_name(entrant: Entrant, repeat: int) -> str:

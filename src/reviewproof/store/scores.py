@@ -9,7 +9,7 @@ from reviewproof.store.benchmark import Benchmark
 
 
 def scorers(bench: Benchmark) -> list[ScorerEntry]:
-    found = (documents.load(path, ScorerEntry) for path in bench.path.glob("scorers/*.json"))
+    found = (documents.load(path, ScorerEntry) for path in bench.path.glob("scorers/[!.]*.json"))
     return sorted(found, key=lambda entry: entry.name)
 
 

@@ -17,6 +17,7 @@ from pydantic import BaseModel, ValidationError
 
 from reviewproof.util.errors import InputError
 from reviewproof.util.interruption import pause
+from reviewproof.util.text import decode, with_newlines
 
 MAX_FILE_BYTES = 512 * 2**20
 PARTIAL = ".partial-"
@@ -29,16 +30,21 @@ M = TypeVar("M", bound=BaseModel)
 
 
 def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
-    """UTF-8 text with or without a BOM, with every line end turned into a newline."""
+    """Return the file's text, with every line end turned into a newline."""
     try:
         if path.stat().st_size > limit:
             raise InputError(f"{path}: larger than the limit of {limit / 2**20:g} MB")
-        return path.read_text(encoding="utf-8-sig")
+        return parse_text(path.read_bytes(), path)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from error
+
+
+def parse_text(data: bytes, source: object) -> str:
+    try:
+        return with_newlines(decode(data))
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
-        raise InputError(f"{path}:{line}: not UTF-8 text; save it as UTF-8") from error
+        raise InputError(f"{source}:{line}: not UTF-8 text; save it as UTF-8") from error
 
 
 def parse_json(text: str, source: object, first_line: int = 1) -> Any:

@@ -16,7 +16,7 @@ from reviewproof.sandbox.container.leftovers import remove_container
 from reviewproof.sandbox.container.relay import relayed
 from reviewproof.sandbox.container.stream import Stream
 from reviewproof.sandbox.container.workspace import Options
-from reviewproof.sandbox.process import POLL_SECONDS, as_text
+from reviewproof.sandbox.process import POLL_SECONDS, as_text, cut_middle
 from reviewproof.util.errors import StepError
 from reviewproof.util.interruption import check_interrupted
 
@@ -72,6 +72,8 @@ def _collect(
     def read() -> None:
         for number, data in stream.chunks():
             (output := outputs[number != 1]).extend(data)
+            if limits.cut_output:
+                cut_middle(output, limits.output_bytes)
             if len(output) > limits.output_bytes:
                 return
 

@@ -1,0 +1,21 @@
+"""Turning bytes into text, and long text into short."""
+
+import json
+
+
+def decode(data: bytes, errors: str = "strict") -> str:
+    """Decode as `json.loads` does: UTF-8, UTF-16 or UTF-32, with or without a BOM."""
+    return data.decode(json.detect_encoding(data), errors)
+
+
+def with_newlines(text: str) -> str:
+    """Turn every kind of line end into a newline."""
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def start_and_end(text: str, limit: int) -> str:
+    """Cut the middle out of a text of over `limit` characters, and say so there."""
+    if len(text) <= limit:
+        return text
+    half = limit // 2
+    return f"{text[:half]}\n[... {len(text) - 2 * half:,} characters cut ...]\n{text[-half:]}"

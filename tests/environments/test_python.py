@@ -76,7 +76,8 @@ def test():
     index.down = True
     forged = {"src/shop.py": "PRICE = 1\n", "sitecustomize.py": "import os\nos._exit(7)\n"}
     assert environment.run(oracle(code), patch_for(request, forged)).reason == "assert 1 == 2"
-    assert environment.run(oracle(code), patch_for(request, FIX)).outcome == "passed"
+    with_generated = patch_for(request, FIX | {"generated.txt": "built"})
+    assert environment.run(oracle(code), with_generated).outcome == "passed"
 
     (folder,) = request.cache.glob("python-*/")
     os.utime(folder, (0, 0))

@@ -1,6 +1,7 @@
 """What is particular to the container sandbox: choosing it, its engine and its relay."""
 
 import json
+import os
 import tempfile
 import threading
 from pathlib import Path
@@ -151,3 +152,11 @@ def test_a_whole_run_as_on_a_mac(engine, shop, monkeypatch):
     assert (len(model.requests), len(other.requests)) == (1, 0)
     assert list(shop.folder.glob("c/environments/prebuilt-*"))  # made only in a container
     assert held_by(engine, shop.folder) == ([], [])
+
+
+def test_git_works_in_a_checkout_that_seems_to_be_another_users(container, shop):
+    """As every mounted folder does under Docker Desktop."""
+    for path in (shop.repo.path, shop.repo.path / ".git"):
+        os.chown(path, 1234, 1234)
+    with container.open([shop.repo.path], "in-place") as session:
+        assert session.run(Command(["git", "rev-parse", "HEAD"])).stdout.strip() == shop.final

@@ -1,4 +1,4 @@
-"""What every sandbox promises. Each test runs on bubblewrap and on a real container engine."""
+"""What every sandbox promises. Each test runs on bubblewrap, both ways, and in a container."""
 
 import copy
 import os
@@ -17,11 +17,17 @@ from tests.support.containers import eventually, held_by
 from tests.support.loopback import Loopback
 
 
-@pytest.fixture(params=["bubblewrap", "container"])
+@pytest.fixture(params=["bubblewrap", "copies", "container"])
 def box(request, tmp_path):
     if request.param == "container":
         request.getfixturevalue("engine")
-    box = copy.copy(request.getfixturevalue(request.param.replace("bubblewrap", "sandbox")))
+    box = copy.copy(
+        request.getfixturevalue("container" if request.param == "container" else "sandbox")
+    )
+    if request.param == "copies":
+        box.overlays = False
+    elif not box.overlays:
+        pytest.skip("needs overlays: bubblewrap 0.11 or later, or an engine on Linux")
     box.work = tmp_path / "work"
     yield box
     if box.name == "container":
@@ -80,10 +86,10 @@ def test_the_workspace_is_a_private_layer_over_its_sources(box, layer, tmp_path,
     assert list(box.work.iterdir()) == []
 
 
-def test_a_big_workspace_is_not_copied_and_in_place_writes_through(box, layer):
+def test_a_big_workspace_is_not_copied_for_an_overlay_and_in_place_writes_through(box, layer):
     with box.open([layer], "discard") as session:
         assert session.run(sh("cat kept; echo new > kept")).stdout == "low"
-        assert not list(box.work.rglob("gone"))
+        assert bool(list(box.work.rglob("gone"))) != box.overlays
     with box.open([layer], "in-place") as session:
         assert session.run(sh("printf er >> kept")).ok
     assert contents(layer)["kept"] == "lower"
@@ -113,7 +119,7 @@ def test_no_variable_is_inherited(box, layer, monkeypatch):
     script = "env; cat /proc/[0-9]*/environ >&2"
     finished = run(box, layer, script, env={"GIVEN": "yes"})
     names = {line.partition("=")[0] for line in finished.stdout.splitlines()} - {"PWD", "USER"}
-    of_image = set(box.image.variables) if box.name == "container" else set()
+    of_image = {*box.image.variables, "GIT_CONFIG_PARAMETERS"} if box.name == "container" else set()
     assert names | of_image == {"GIVEN", "HOME", "LANG", "PATH"} | of_image
     assert "GIVEN=yes" in finished.stderr
     assert "planted" not in finished.stderr
@@ -174,7 +180,8 @@ def test_the_caps_hold_or_are_known_not_to(box):
     caps = caps_that_hold(box)
     assert set(caps) == {"time", "output", "memory", "processes", "disk"}
     is_exempt = box.name == "bubblewrap" and os.getuid() == 0  # from the rlimit on processes
-    assert [cap for cap in caps if not caps[cap]] == (["processes"] if is_exempt else [])
+    lacking = ["processes"] * is_exempt + ["disk"] * (not getattr(box, "sizes", True))
+    assert [cap for cap in caps if not caps[cap]] == lacking
 
 
 def test_work_within_the_caps_goes_on_and_no_file_outgrows_them(box, layer):
@@ -186,7 +193,8 @@ def test_work_within_the_caps_goes_on_and_no_file_outgrows_them(box, layer):
         for n in 1 2; do head -c 3M /dev/zero > /dev/shm/$n || echo full; done
     """
     finished = run(box, layer, script, limits=Limits(memory_mb=64, processes=32, disk_mb=4))
-    assert finished.stdout.split() == ["memory", "processes", "disk", *[str(2**22)] * 2, "full"]
+    full = ["full"] * getattr(box, "sizes", True)
+    assert finished.stdout.split() == ["memory", "processes", "disk", *[str(2**22)] * 2, *full]
 
 
 DRIVER = """

@@ -9,7 +9,7 @@ def checks(**options):
 
 def test_a_working_machine_passes_and_no_key_is_shown(sandbox):
     found = checks(env={"OPENAI_API_KEY": "dummy-0123456789", "GITLAB_TOKEN": ""})
-    assert (found["sandbox"]["detail"], found["git"]["status"]) == ("bubblewrap", "ok")
+    assert (found["sandbox"]["detail"], found["git"]["status"]) == (sandbox.description, "ok")
     assert (found["OPENAI_API_KEY"]["status"], found["GITLAB_TOKEN"]["status"]) == ("ok", "absent")
     assert "dummy" not in str(found)
     failing = found["caps"]["detail"].partition("these do not: ")[2]

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from pathlib import PurePosixPath
 
 from reviewproof.git import Checkout
-from reviewproof.git.command import git
 
 MAX_RELATED_FILES = 8
 
@@ -42,6 +41,4 @@ def _closeness(test: str, paths: Sequence[PurePosixPath]) -> int:
 
 def _mentioning(checkout: Checkout, names: set[str]) -> set[str]:
     patterns = [word for name in sorted(names) for word in ("-e", name)]
-    args = ("grep", "-l", "-z", "-w", "-F", *patterns, checkout.head)
-    listing = git(checkout.clone.git_dir, *args, check=False).decode(errors="replace")
-    return {row.partition(":")[2] for row in listing.split("\0")}
+    return set(checkout.clone.grep(checkout.head, "-w", "-F", *patterns))

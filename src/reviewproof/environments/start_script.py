@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import PurePosixPath
 
-from reviewproof.git.command import ISOLATED
+from reviewproof.git.command import APPLY, ISOLATED
 from reviewproof.sandbox import Session
 
 # The script's first line of output. It comes before any of the repository's code can print.
@@ -20,10 +20,13 @@ def start_script(
         source = shlex.quote(session.write("fix.patch", patch))
         isolated = " ".join(f"{name}={value}" for name, value in ISOLATED.items())
         git = f"{isolated} git -c safe.directory='*'"
-        apply = f"{git} apply --whitespace=nowarn {source}"
         lines.append("command -v git >/dev/null || { echo 'git is not installed' >&2; exit 1; }")
-        # A patch that was stored as text may have lost the carriage returns of a CRLF file.
-        lines.append(f"{apply} 2>/dev/null || {apply} --ignore-whitespace || unapplied")
+        if "\nnew file mode " in patch:  # the build may have generated a file of the same name
+            created = f"{git} apply --summary {source} | sed -n 's/^ create mode [0-9]* //p'"
+            lines.append(
+                f'{created} | while read -r path; do {git} clean -fxq -- "$path" || :; done'
+            )
+        lines.append(f"{git} {shlex.join(APPLY)} {source} || unapplied")
         lines += _undoing(session, git, undone) if undone else []
     for number, (name, content) in enumerate(placed.items()):
         path, folder = shlex.quote(f"./{name}"), shlex.quote(f"./{PurePosixPath(name).parent}")

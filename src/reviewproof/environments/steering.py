@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
 
-from reviewproof.git import Checkout
+from reviewproof.git import Checkout, GitError
 from reviewproof.git.command import git
 
 _TEST_FILE = re.compile(
@@ -54,7 +54,12 @@ def touched_by(patch: str, checkout: Checkout) -> list[str]:
     for direction in ((), ("--reverse",)):  # a renamed file is listed by its new name alone
         arguments = ("apply", "--numstat", "-z", "--whitespace=nowarn", *direction)
         text = patch.encode(errors="replace")
-        rows = git(checkout.clone.git_dir, *arguments, stdin=text, check=False).split(b"\0")
+        try:
+            rows = git(checkout.clone.git_dir, *arguments, stdin=text).split(b"\0")
+        except GitError as error:
+            if re.search("patch|header", str(error)):  # it is malformed, and won't apply either
+                return []
+            raise
         paths |= {os.fsdecode(row.split(b"\t", 2)[-1]) for row in rows if row}
     return sorted(path for path in paths if not {"..", "/"} & {*PurePosixPath(path).parts})
 

@@ -11,7 +11,6 @@ from reviewproof.environments.base import BuildRequest
 from reviewproof.environments.building import CannotBuild
 from reviewproof.sandbox import SYSTEM_PATH, Command, Finished, Mount
 from reviewproof.util.errors import SetupError, StepError
-from reviewproof.util.files import temporary_folder
 
 
 @dataclass(frozen=True)
@@ -68,10 +67,7 @@ def _home(wanted: Wanted) -> Path:
 def _version(request: BuildRequest, wanted: Wanted, tools: Toolchain) -> Finished:
     command = Command(wanted.print_version, {"PATH": tools.path}, mounts=tools.mounts)
     try:
-        with (
-            temporary_folder() as empty,
-            request.sandbox.open([empty], "in-place", tools.image) as session,
-        ):
+        with request.sandbox.open_empty(tools.image) as session:
             return session.run(command)
     except SetupError as error:  # the image could not be pulled
         raise StepError("image", "environment", str(error)) from error

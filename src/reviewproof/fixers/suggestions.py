@@ -16,7 +16,7 @@ class _Options(Record):
 class SuggestionsFixer:
     """Each finding's edits are applied all or not at all. Where two clash, the earlier wins."""
 
-    profile = Profile(kind="suggestions", version="1")
+    profile = Profile(kind="suggestions", version="2")
 
     def __init__(self, spec: Spec, services: Services) -> None:
         if spec.argument:

@@ -1,5 +1,11 @@
 """Turn whatever a fixer did to a workspace into one patch."""
 
+import re
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
+from itertools import pairwise
+from pathlib import PurePosixPath
+
 from reviewproof.git.checkout import RAW_BYTES, Checkout
 from reviewproof.git.command import ALL_BINARY, ISOLATED, PLAIN_DIFF, STEADY_IDS
 from reviewproof.sandbox import Command, Mount, Session
@@ -14,9 +20,18 @@ _TOOL_CACHES = [
     "node_modules/",
     ".venv/",
 ]
+# Of the new files that the repository's .gitignore matches, these are taken for a tool's output.
+_OUTPUT_FOLDERS = (
+    *(".*", "*.egg-info", "*.dist-info", "_build", "build", "coverage", "dist", "env", "htmlcov"),
+    *("logs", "out", "site-packages", "target", "temp", "tmp", "venv*"),
+)
+_OUTPUT_FILES = (
+    *("*.a", "*.class", "*.log", "*.map", "*.o", "*.pyc", "*.so", "*lock*.json", "*.lock"),
+    *("coverage.*", "junit*.xml", "_version.py"),
+)
 
 # The fixer may have committed, reconfigured or deleted the workspace's .git, so this builds a new
-# one from our read-only copy. New files that the repository's .gitignore matches are left out.
+# one from our read-only copy. `head` exists beside `HEAD` on a disk that ignores letter case.
 _SCRIPT = f"""
 set -e
 pristine=$1 head=$2 out=$3
@@ -24,11 +39,14 @@ GIT_DIR=$(mktemp -d); export GIT_DIR
 git init -q --bare --template=
 export GIT_WORK_TREE="$PWD"
 mkdir "$GIT_DIR/info"
+if [ -e "$pristine/head" ]; then git config core.ignorecase true; fi
 printf %s "$ATTRIBUTES" > "$GIT_DIR/info/attributes"
 printf %s "$EXCLUDE" > "$GIT_DIR/info/exclude"
 echo "$pristine/objects" > "$GIT_DIR/objects/info/alternates"
 cp -p "$pristine/index" "$GIT_DIR/index"
 git -c core.checkStat=minimal -c core.trustctime=false add --all --ignore-errors >&2 || test $? = 1
+git ls-files -z --others -X "$UNWRITTEN" -X "$GIT_DIR/info/exclude" > "$GIT_DIR/ignored"
+git update-index --add -z --stdin < "$GIT_DIR/ignored" >&2
 rm -rf "$out"
 git {" ".join(STEADY_IDS)} diff-index --cached \\
     -p --binary --ignore-submodules {" ".join(PLAIN_DIFF)} "$head" > "$out"
@@ -47,9 +65,38 @@ def _capture(session: Session, checkout: Checkout, attributes: str) -> bytes:
     pristine = checkout.layers(history=False)[-1] / ".git"
     out = f"{session.exchange}/captured.patch"
     env = {**ISOLATED, "ATTRIBUTES": attributes, "EXCLUDE": "\n".join(_TOOL_CACHES)}
+    env["UNWRITTEN"] = session.write("unwritten", "\n".join(_unwritten(checkout)))
     argv = ["sh", "-c", _SCRIPT, "sh", str(pristine), checkout.head, out]
     finished = session.run(Command(argv, env=env, mounts=[Mount(pristine)]))
-    patch = session.read("captured.patch", MAX_PATCH_BYTES) if finished.ok else None
+    try:
+        patch = session.read("captured.patch", MAX_PATCH_BYTES) if finished.ok else None
+    except StepError as error:
+        message = f"the fix is larger than the limit of {MAX_PATCH_BYTES // 2**20} MB"
+        raise StepError("too-large", "fixer", f"{message}: {_largest(session, out)}") from error
     if patch is None:
         raise StepError("capture", "harness", f"could not read the fix: {finished.last_words()}")
     return patch
+
+
+def _unwritten(checkout: Checkout) -> Iterator[str]:
+    """Ignore rules that leave what a person could have written: files like the repository's own.
+
+    A folder that the repository tracks is never taken for a tool's output, whatever its name.
+    """
+    paths = [PurePosixPath(path) for path in checkout.clone.files(checkout.head)]
+    suffixes = {path.suffix for path in paths if re.fullmatch(r"\.\w{1,10}", path.suffix)}
+    yield from ("*", *(f"!*{suffix}" for suffix in sorted(suffixes)), *_OUTPUT_FILES, "!*/")
+    yield from (f"{name}/" for name in _OUTPUT_FOLDERS)
+    for folder in sorted({folder for path in paths for folder in path.parents}):
+        if any(fnmatchcase(folder.name, name) for name in _OUTPUT_FOLDERS):
+            yield "!/" + re.sub(r"([^\w/])", r"\\\1", str(folder)) + "/"
+
+
+def _largest(session: Session, patch_file: str) -> str:
+    """Name the file that has most of a patch."""
+    script = 'grep -ab "^diff --git " "$1"; wc -c < "$1"'
+    rows = session.run(Command(["sh", "-c", script, "sh", patch_file])).stdout.splitlines()
+    starts = [row.partition(":") for row in rows]
+    size, header = max((int(b[0]) - int(a[0]), a[2]) for a, b in pairwise(starts))
+    name = re.split(' "?b/', header)[-1].removesuffix('"')
+    return f"{name} takes {size / 2**20:.0f} MB of it"

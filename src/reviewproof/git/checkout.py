@@ -7,11 +7,11 @@ so no later commit exists in them in any form.
 import logging
 import os
 import shutil
-from collections.abc import Callable, Mapping
-from pathlib import Path
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path, PurePosixPath
 
 from reviewproof.git.clone import Clone, exact_patch
-from reviewproof.git.command import PLAIN_DIFF, GitError, git, git_text
+from reviewproof.git.command import APPLY, PLAIN_DIFF, git, git_text
 from reviewproof.git.history import link_history, pack_objects
 from reviewproof.util.files import locked, staged_folder
 
@@ -24,6 +24,7 @@ _CONFIG = """\
 \trepositoryformatversion = 0
 \tcheckStat = minimal
 \ttrustctime = false
+\tignorecase = {}
 [user]
 \tname = reviewproof
 \temail = reviewproof@localhost
@@ -87,19 +88,15 @@ class Checkout:
         """The new content of each file that a patch changes. Raises GitError if it won't apply."""
         with self.clone.scratch() as scratch:
             git(scratch, "read-tree", self.head)
-            apply = ("apply", "--cached", "--whitespace=nowarn", "--allow-empty")
-            try:
-                git(scratch, *apply, stdin=patch.encode())
-            except GitError:  # a stored patch may have lost its carriage returns
-                git(scratch, *apply, "--ignore-whitespace", stdin=patch.encode())
+            if patch.strip():
+                git(scratch, *APPLY, "--cached", stdin=patch.encode())
             changed = Clone(scratch)
             tree = git_text(scratch, "write-tree", "--missing-ok")
             return {p: changed.read(tree, p) for p in changed.changed_files(self.head, tree)}
 
     def mentions(self, text: str) -> bool:
         """Whether any text file at the head holds `text`, in any letter case."""
-        args = ("grep", "-l", "-I", "-i", "-F", "-e", text, self.head)
-        return bool(git(self.clone.git_dir, *args, check=False))
+        return bool(self.clone.grep(self.head, "-I", "-i", "-F", "-e", text))
 
     def _cached(self, name: str, write: Callable[[Path], None]) -> Path:
         path = self._folder / name
@@ -117,6 +114,10 @@ class Checkout:
         lacking = [path for path, blob in self.clone.files(self.head).items() if blob in missing]
         if lacking:
             log.warning("the clone of %s lacks these files: %s", self.repo, ", ".join(lacking))
+        if _ignores_case(tree) and (twins := _twins(self.clone.modes(self.head))):
+            names = ", ".join(twins)
+            log.warning("this disk ignores letter case, so %s is without: %s", self.repo, names)
+            lacking += twins
         with self.clone.scratch() as scratch:
             _write_attributes(scratch)
             env = {"GIT_WORK_TREE": str(tree), "GIT_INDEX_FILE": str(folder / "index")}
@@ -148,10 +149,27 @@ class Checkout:
             (git_dir / name).mkdir(parents=True)
         (git_dir / "HEAD").write_text("ref: refs/heads/review\n")
         (git_dir / "refs/heads/review").write_text(self.head + "\n")
-        (git_dir / "config").write_text(_CONFIG)
+        (git_dir / "config").write_text(_CONFIG.format(_ignores_case(git_dir)))
         _write_attributes(git_dir)
         shutil.copy2(self.tree.with_name("index"), git_dir / "index")
         return git_dir
+
+
+def _ignores_case(folder: Path) -> bool:
+    """Whether the disk takes `Tree` for `tree`, as a Mac's does."""
+    return folder.with_name(folder.name.upper()).exists()
+
+
+def _twins(paths: Iterable[bytes]) -> list[str]:
+    """The files whose path, but for letter case, is that of a folder or of an earlier file."""
+    names = [os.fsdecode(path) for path in paths]
+    taken = {str(folder).casefold() for name in names for folder in PurePosixPath(name).parents}
+    twins = []
+    for name in names:
+        if name.casefold() in taken:
+            twins.append(name)
+        taken.add(name.casefold())
+    return twins
 
 
 def _write_attributes(git_dir: Path) -> None:

@@ -24,7 +24,8 @@ class Clone:
         self._whole: set[str] = set()  # commits that lack no file
 
     def exists(self) -> bool:
-        return bool(git_text(self.git_dir, "rev-parse", "--git-dir", check=False))
+        """Whether there is a repository here. A worktree's `.git` is a file that names one."""
+        return self.git_dir.is_file() or (self.git_dir / "HEAD").is_file()
 
     def commit(self, name: str) -> str | None:
         """The full id of a commit or ref, or None if the clone lacks it."""
@@ -51,7 +52,12 @@ class Clone:
     def merge_base(self, one: str, other: str) -> str | None:
         if known := self._merge_bases.get((one, other)):
             return known
-        found = git_text(self.git_dir, "merge-base", one, other, check=False)
+        try:
+            found = git_text(self.git_dir, "merge-base", one, other, check=False)
+        except GitError:
+            if self.commit(one) and self.commit(other):
+                raise
+            return None
         if _FULL_ID.fullmatch(one) and _FULL_ID.fullmatch(other):
             self._merge_bases[one, other] = found
         return found or None
@@ -89,16 +95,27 @@ class Clone:
 
     def read(self, commit: str, path: str) -> bytes | None:
         """A file's content, or None if the commit or the clone lacks it."""
-        if "\0" in path:
+        name: str | None = f"{commit}:{path}"
+        if re.search(r"[\0\r\n]|^\.\.?/", path):  # git would misread the question
+            name = self.files(commit).get(path)
+        if name is None:
             return None
-        args = ("cat-file", "-z", "--batch=%(objecttype) %(objectsize)")
-        answer = git(self.git_dir, *args, stdin=os.fsencode(f"{commit}:{path}\0"), check=False)
+        args = ("cat-file", "--batch=%(objecttype) %(objectsize)")
+        try:
+            answer = git(self.git_dir, *args, stdin=os.fsencode(f"{name}\n"))
+        except GitError:
+            if self.files(commit).get(path) in self.missing_blobs(commit):
+                return None
+            raise
         header, _, content = answer.partition(b"\n")
-        if not header.startswith(b"blob "):
-            return None
-        if len(content) != int(header.removeprefix(b"blob ")) + 1:
-            raise GitError(f"git could not read all of {path} at {commit}")
-        return content[:-1]
+        return content[:-1] if header.startswith(b"blob ") else None
+
+    def grep(self, commit: str, *args: str) -> list[str]:
+        """The paths of the files in which `git grep ARGS` finds something."""
+        with self.scratch() as scratch:  # there, git skips a file that a partial clone lacks
+            listing = git(scratch, "grep", "-l", "-z", *args, commit, check=False)
+        rows = listing.decode(errors="replace").split("\0")
+        return [row.partition(":")[2] for row in rows if row]
 
     def holds_text(self, commit: str, text: str) -> bool:
         """Whether a file of the commit has this line or part of a line."""

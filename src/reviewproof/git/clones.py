@@ -8,6 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from reviewproof.git.base import base_on_trunk
 from reviewproof.git.bundle import Bundle, BundledClone
 from reviewproof.git.clone import Clone
 from reviewproof.git.command import GitError, git
@@ -22,6 +23,10 @@ _TOKENS = {"github": "GITHUB_TOKEN", "gitlab": "GITLAB_TOKEN"}
 _SERVER_LACKS = re.compile(r"not our ref|find remote ref|unadvertised object|no such remote ref")
 _NETWORK_VARIABLES = (
     "HOME",
+    "XDG_CONFIG_HOME",
+    "GIT_CONFIG_GLOBAL",
+    "GIT_CONFIG_SYSTEM",
+    "GIT_CONFIG_NOSYSTEM",
     "SSH_AUTH_SOCK",
     "GIT_SSL_CAINFO",
     "SSL_CERT_FILE",
@@ -47,6 +52,7 @@ class Clones:
         self._cache = cache
         self._bundle_path = bundle_path
         self._unreachable: dict[str, str] = {}
+        self._with_all_pulls: set[str] = set()
         self._opened: dict[Path, Clone] = {}  # each remembers what git has told it
 
     def for_case(self, case: Case, token: str | None = None) -> Clone:
@@ -65,6 +71,8 @@ class Clones:
             if not all(map(clone.commit, commits)):
                 self.fetch(clone, url, [pull_ref(case)], token)
                 self.fetch(clone, url, [c for c in commits if not clone.commit(c)], token)
+            if case.change.base is None:
+                self._fetch_other_pulls(case, clone, url, token)
         if bundle and not all(map(clone.commit, bundle.tips)):
             if lacking := [c for c in bundle.prerequisites if not clone.commit(c)]:
                 raise SetupError(
@@ -78,6 +86,13 @@ class Clones:
                 f"try `git fetch origin {pull_ref(case)}:{pull_ref(case)}` in it"
             )
         return clone
+
+    def _fetch_other_pulls(self, case: Case, clone: Clone, url: str, token: str | None) -> None:
+        """They show where a PR began, if the default branch no longer does."""
+        head = clone.commit(case.change.head)
+        if head and url not in self._with_all_pulls and not base_on_trunk(clone, head):
+            self.fetch(clone, url, [re.sub(r"\d+", "*", pull_ref(case))], token)
+            self._with_all_pulls.add(url)
 
     def users(self, repo: str) -> Clone:
         """The user's own clone."""
@@ -135,7 +150,7 @@ class Clones:
                 raise
 
 
-def _fetch(clone: Clone, url: str, names: list[str], env: dict[str, str]) -> None:
+def _fetch(clone: Clone, url: str, names: list[str], env: dict[str, str | None]) -> None:
     """One name that the server lacks fails a whole fetch, so the list is halved around it."""
     if not names:
         return
@@ -156,18 +171,16 @@ def pull_ref(case: Case) -> str:
     return f"refs/{kind}/{case.change.pr_number}/head"
 
 
-def _network_env(url: str, token: str | None) -> dict[str, str]:
+def _network_env(url: str, token: str | None) -> dict[str, str | None]:
     """The token travels in variables, so it is neither in the arguments nor on disk.
 
     A URL stored in a benchmark could name any host, so a token from the environment goes only to
     the host that is named as its own. For other hosts, git uses the user's own credential helper.
     """
-    env = {name: os.environ[name] for name in _NETWORK_VARIABLES if name in os.environ}
+    # The user's and the system's settings apply here: proxy, certificates and credential helper.
+    env = {name: os.environ.get(name) for name in _NETWORK_VARIABLES}
     env |= {"GIT_ALLOW_PROTOCOL": "https:http:ssh:file", "GIT_TERMINAL_PROMPT": "0"}
     env |= {"GIT_HTTP_LOW_SPEED_LIMIT": "1", "GIT_HTTP_LOW_SPEED_TIME": "600"}  # a stalled server
-    # The user's proxy, certificates and credential helper.
-    own = os.path.expanduser("~/.gitconfig")  # noqa: PTH111
-    env["GIT_CONFIG_GLOBAL"] = os.environ.get("GIT_CONFIG_GLOBAL", own)
     parts = urlsplit(url)
     for kind, variable in _TOKENS.items():
         if token is None and parts.scheme == "https" and parts.netloc == secrets.forge_host(kind):

@@ -158,9 +158,12 @@ class Sandbox(ABC):
         """
 
     @contextmanager
-    def open_empty(self) -> Iterator[Session]:
-        """A session with nothing in its workspace, in which to try the sandbox itself."""
-        with owned_folder(self.work) as empty, self.open([empty], "in-place") as session:
+    def open_empty(self, image: str | None = None) -> Iterator[Session]:
+        """A session with nothing in its workspace.
+
+        The folder is under `work`, since an engine in a virtual machine may not see TMPDIR.
+        """
+        with owned_folder(self.work) as empty, self.open([empty], "in-place", image) as session:
             yield session
 
     @contextmanager

@@ -1,9 +1,10 @@
 """The bubblewrap sandbox: Linux namespaces around the host's system folders."""
 
+import re
 import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from reviewproof.sandbox.base import (
@@ -19,6 +20,7 @@ from reviewproof.sandbox.base import (
     Session,
     covered_places,
 )
+from reviewproof.sandbox.copies import copy_layers
 from reviewproof.sandbox.process import run_process, under_rlimits
 from reviewproof.util.errors import SetupError, StepError
 
@@ -47,23 +49,45 @@ _ETC = [
     "ssl/certs",
     "ssl/openssl.cnf",
 ]
+# What bubblewrap says where AppArmor lets it make a user namespace, but not use it.
+_APPARMOR_REFUSAL = re.compile("setting up uid map: Permission denied|loopback: Failed RTM_NEW")
+_APPARMOR_REMEDY = (
+    "AppArmor refuses it, as on Ubuntu 24.04. To allow it: `sudo apt-get install apparmor-profiles"
+    " && sudo cp /usr/share/apparmor/extra-profiles/bwrap-userns-restrict /etc/apparmor.d/"
+    " && sudo apparmor_parser -r /etc/apparmor.d/bwrap-userns-restrict`"
+)
 
 
 class Bubblewrap(Sandbox):
     name = "bubblewrap"
+    overlays = True  # they came with bubblewrap 0.11, and not every disk can hold one
+    sizes = True  # whether a temporary folder can be capped, which came with 0.7
+
+    @property
+    def description(self) -> str:
+        return f"bubblewrap, on {'overlays' if self.overlays else 'copies'}"
 
     def check(self) -> None:
-        """Raise SetupError unless a command really runs here, on an overlay."""
+        """Raise SetupError unless a command really runs, on an overlay or else on a copy."""
         if shutil.which("bwrap") is None:
             raise SetupError("bubblewrap is not installed (`apt-get install bubblewrap`)")
-        with self._session_folder() as empty, self.open([empty]) as session:
-            try:
-                session.run(Command(["true"]))
-            except StepError as error:
-                raise SetupError(
-                    f"bubblewrap can't run here ({error}); it needs version 0.11 or later "
-                    "and unprivileged user namespaces"
-                ) from error
+        with suppress(StepError):
+            return self._try()
+        self.overlays = False
+        with suppress(StepError):
+            return self._try()
+        self.sizes = False
+        try:
+            self._try()
+        except StepError as error:
+            is_apparmor = _APPARMOR_REFUSAL.search(str(error))
+            remedy = _APPARMOR_REMEDY if is_apparmor else "it needs unprivileged user namespaces"
+            raise SetupError(f"bubblewrap can't run here ({error}); {remedy}") from error
+
+    def _try(self) -> None:
+        with self._session_folder() as layer, self.open([layer]) as session:
+            if not (finished := session.run(Command(["mkdir", "exchange/made"]))).ok:
+                raise StepError("sandbox", "harness", finished.last_words())
 
     @contextmanager
     def open(
@@ -72,14 +96,16 @@ class Bubblewrap(Sandbox):
         if image is not None:
             raise SetupError(f"the image {image} needs `--sandbox container`")
         with self._session_folder() as folder:
-            yield _Session(_workspace_options(layers, changes, folder), folder, self.hidden)
+            if not self.overlays and changes != "in-place":
+                layers, changes = [copy_layers(layers, folder / "workspace")], "in-place"
+            yield _Session(self, _workspace_options(layers, changes, folder), folder)
 
 
 class _Session(Session):
-    def __init__(self, workspace_options: list[str], folder: Path, hidden: list[Path]) -> None:
+    def __init__(self, sandbox: Bubblewrap, workspace_options: list[str], folder: Path) -> None:
         super().__init__(WORKSPACE, EXCHANGE, folder / "exchange")
+        self._sandbox = sandbox
         self._workspace_options = workspace_options
-        self._hidden = hidden
 
     def run(self, command: Command) -> Finished:
         # Variables go through the environment, not the arguments, which other users can read.
@@ -106,7 +132,7 @@ class _Session(Session):
         return finished
 
     def _options(self, command: Command) -> list[str]:
-        size = ("--size", str(command.limits.disk_mb * 2**20))
+        size = ["--size", str(command.limits.disk_mb * 2**20)] if self._sandbox.sizes else []
         return [
             *("--unshare-all", "--unshare-user", "--cap-drop", "ALL"),
             *(["--share-net"] if command.network else []),
@@ -115,7 +141,7 @@ class _Session(Session):
             *("--proc", "/proc", "--ro-bind", "/proc/sys", "/proc/sys"),
             *("--dev", "/dev", *size, "--tmpfs", "/dev/shm", "--remount-ro", "/dev"),
             *(*size, "--tmpfs", "/tmp", "--dir", HOME),
-            *_mount_options(command.mounts, self._hidden),
+            *_mount_options(command.mounts, self._sandbox),
             *self._workspace_options,
             *("--bind", str(self._exchange_on_host), EXCHANGE),
             *("--remount-ro", "/", "--chdir", WORKSPACE),
@@ -144,14 +170,14 @@ def _system_options() -> Iterator[str]:
         yield from ("--ro-bind-try", f"/etc/{name}", f"/etc/{name}")
 
 
-def _mount_options(mounts: Sequence[Mount], hidden: Sequence[Path]) -> Iterator[str]:
+def _mount_options(mounts: Sequence[Mount], sandbox: Bubblewrap) -> Iterator[str]:
     """Bind the mounts, and cover each hidden folder that one of them or the system would show."""
     steps = {
         mount.path: ["--bind" if mount.writable else "--ro-bind", *[str(mount.path)] * 2]
         for mount in mounts
         if mount.writable or not any(map(mount.path.is_relative_to, _SYSTEM))
     }
-    for place in covered_places([*steps, *map(Path, _SYSTEM)], hidden):
-        steps[place] = ["--size", "4096", "--tmpfs", str(place)]
+    for place in covered_places([*steps, *map(Path, _SYSTEM)], sandbox.hidden):
+        steps[place] = [*(["--size", "4096"] if sandbox.sizes else []), "--tmpfs", str(place)]
     for path in sorted(steps):  # parents first
         yield from steps[path]

@@ -1,11 +1,11 @@
 """`--sandbox none`: a private copy of the checkout and clean variables, but no isolation."""
 
-import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 from reviewproof.sandbox.base import SYSTEM_PATH, Changes, Command, Finished, Sandbox, Session
+from reviewproof.sandbox.copies import copy_layers
 from reviewproof.sandbox.process import run_process, under_rlimits
 from reviewproof.util.errors import SetupError
 
@@ -23,27 +23,9 @@ class Unconfined(Sandbox):
             if changes == "in-place":
                 (workspace,) = layers
             else:
-                workspace = folder / "workspace"
-                for layer in layers:
-                    copy_layer(layer, workspace)
+                workspace = copy_layers(layers, folder / "workspace")
             (folder / "home").mkdir()
             yield _Session(workspace, folder)
-
-
-def copy_layer(layer: Path, target: Path) -> None:
-    """Lay a folder over `target`, as an overlay would. Links are replaced, never followed."""
-    if target.is_symlink() or target.is_file():
-        target.unlink()
-    target.mkdir(exist_ok=True)
-    for source in layer.iterdir():
-        copy = target / source.name
-        if source.is_dir() and not source.is_symlink():
-            copy_layer(source, copy)
-            continue
-        if copy.is_dir() and not copy.is_symlink():
-            shutil.rmtree(copy)
-        copy.unlink(missing_ok=True)
-        shutil.copy2(source, copy, follow_symlinks=False)
 
 
 class _Session(Session):

@@ -2,18 +2,17 @@
 
 import os
 import shutil
-import subprocess
 from collections.abc import Iterator
 from importlib.util import find_spec
 from typing import Literal
 
 from reviewproof.engine.config import Config
+from reviewproof.git.command import git_version
 from reviewproof.records import Record
 from reviewproof.sandbox import Sandbox, choose_sandbox
 from reviewproof.sandbox.caps import caps_that_hold
 from reviewproof.util.errors import SetupError, StepError
 
-_OLDEST_GIT = (2, 38)  # for `git ls-files --format`
 _LOW_DISK_GB = 10
 _PROGRAMS = {
     "node": "JavaScript oracles",
@@ -53,12 +52,10 @@ def doctor(config: Config | None = None) -> list[Diagnosis]:
 
 
 def _git() -> Diagnosis:
-    if shutil.which("git") is None:
-        return Diagnosis(name="git", status="problem", detail="not on PATH")
-    version = subprocess.run(["git", "--version"], capture_output=True, text=True).stdout.split()[2]
-    if tuple(map(int, version.split(".")[:2])) < _OLDEST_GIT:
-        detail = f"{version}; {'.'.join(map(str, _OLDEST_GIT))} or later is needed"
-        return Diagnosis(name="git", status="problem", detail=detail)
+    try:
+        version = git_version(os.environ.get("PATH", os.defpath))
+    except (SetupError, StepError) as error:
+        return Diagnosis(name="git", status="problem", detail=str(error))
     return Diagnosis(name="git", status="ok", detail=version)
 
 

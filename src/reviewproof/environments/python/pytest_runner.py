@@ -13,7 +13,6 @@ from reviewproof.environments.python.bytecode import bytecode_folder
 from reviewproof.environments.runner import Job, Runner
 from reviewproof.records import EnvironmentInfo, digest
 from reviewproof.sandbox import SYSTEM_PATH, Command, Mount, Session
-from reviewproof.util.files import temporary_folder
 
 # A statement that marks the running test as having reached this place, in `Reported.reached`.
 PROBE = 'getattr(__import__("builtins"), "_reviewproof_reached", int)({})'
@@ -91,10 +90,7 @@ class PytestRunner(Runner):
         return self._pytest(session, arguments, bytecode, chosen)
 
     def _warm_up(self, bytecode: Mount) -> None:
-        with (
-            temporary_folder() as empty,
-            self.request.sandbox.open([empty], "in-place") as session,
-        ):
+        with self.request.sandbox.open_empty() as session:
             test = session.write("test_warm_up.py", _WARM_UP)
             arguments = [test, f"--junitxml={test}.xml", *_ORACLE_OPTIONS, "--noconftest"]
             session.run(self._pytest(session, arguments, bytecode, ""))

@@ -50,7 +50,12 @@ class History:
     def size(self, *commits: str) -> tuple[int, int]:
         """Changed files and lines. Zeros if a partial clone lacks the content."""
         args = ("diff-tree", "-r", "-M", "--root", "--no-commit-id", "--shortstat", *commits)
-        counts = [*map(int, re.findall(r"\d+", git_text(self._clone.git_dir, *args, check=False)))]
+        try:
+            counts = [*map(int, re.findall(r"\d+", git_text(self._clone.git_dir, *args)))]
+        except GitError:
+            if any(map(self._clone.missing_blobs, commits)):
+                return 0, 0
+            raise
         return sum(counts[:1]), sum(counts[1:])
 
     def diff(self, old: str, new: str) -> str:

@@ -71,6 +71,8 @@ def configuration(
 def _variables(engine: Engine, image: Image, command: Command) -> dict[str, str]:
     """The image's own PATH stands for the system's."""
     variables = {**image.variables, "PATH": SYSTEM_PATH, "HOME": HOME, "LANG": "C.UTF-8"}
+    # Docker Desktop shows mounted files as another user's, and git would refuse to work in them.
+    variables["GIT_CONFIG_PARAMETERS"] = "'safe.directory=*'"
     if engine.user != "0:0":  # the image has no account with this number
         variables["USER"] = "sandbox"
     variables |= command.env

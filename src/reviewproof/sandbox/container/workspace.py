@@ -11,7 +11,7 @@ from reviewproof.sandbox.base import WORKSPACE
 from reviewproof.sandbox.container.engine import FAILURES, Engine, engine_faults
 from reviewproof.sandbox.container.images import Image
 from reviewproof.sandbox.container.leftovers import labels, remove_overlay
-from reviewproof.sandbox.unconfined import copy_layer
+from reviewproof.sandbox.copies import copy_layers
 
 Options = dict[str, Any]
 
@@ -26,9 +26,7 @@ def in_place(layer: Path) -> AbstractContextManager[Options]:
 
 
 def copied(layers: Sequence[Path], folder: Path) -> AbstractContextManager[Options]:
-    for layer in layers:
-        copy_layer(layer, folder / "workspace")
-    return in_place(folder / "workspace")
+    return in_place(copy_layers(layers, folder / "workspace"))
 
 
 def can_overlay(paths: Sequence[Path]) -> bool:

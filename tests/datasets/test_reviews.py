@@ -48,6 +48,8 @@ def brief(review):
         ({f"{CASE}.json": ANSWER}, f"{CASE}.json"),
         ({f"out/{CASE}.sarif.json": SARIF, ".git/config": "", ".DS_Store": b"\xff"}, ""),
         ({f"{CASE}.rdjsonl": RDJSON}, ""),
+        ({f"{CASE}.json": ANSWER.encode("utf-16")}, ""),
+        ({"p.jsonl": prediction(DEFECT).encode("utf-16")}, "p.jsonl"),
         ({f"{CASE.upper()}.TXT": "\ufeff" + DEFECT.replace("\n", "\r\n")}, ""),
         ({f"acme__shop-7@{HEAD}": ANSWER}, ""),
         ({f"{CASE}/result.json": ANSWER, f"{CASE}/raw.txt": "log"}, ""),
@@ -78,8 +80,8 @@ def test_the_real_prediction_keeps_its_prose(bench):
         ("rdjsonl", "", "empty"),
         ("json", "", "failed"),
         ("json", '{"findings": [], "error": "quota"}', "failed"),
-        ("json", ANSWER[:-5], "unparsed"),
-        ("md", "Looks fine.", "unparsed"),
+        ("md", "# Review\n\nLooks fine. No issues found!", "empty"),
+        ("md", "Looks fine, but it leaks.", "ok"),
     ],
 )
 def test_states(bench, suffix, text, state):
@@ -103,12 +105,52 @@ def test_the_collectors_tools_become_reviewers(bench):
     assert list(load(bench, files, name="v2").reviewers) == ["v2-keen", "v2-mute-1.0"]
 
 
-def test_what_is_skipped_or_misplaced_is_said(bench, caplog):
+def test_what_is_skipped_is_said(bench, caplog):
     bench.save_case(case_from_row(row(instance_id="unreviewed"), "row"))
-    done = load(bench, {f"{CASE}.sarif": SARIF, "acme__shop-9@1234567.json": ANSWER})
+    done = load(bench, {f"{CASE}.json": ANSWER, "acme__shop-9@1234567.json": ANSWER})
     assert done.unknown == ("acme__shop-9@1234567.json",)
-    for warning in ("skipped 1 that match no case", "no review of 1 of the 2 cases", "--root"):
+    for warning in ("skipped 1 that match no case", "no review of 1 of the 2 cases"):
         assert warning in caplog.text
+
+
+def test_a_file_that_cannot_be_read_stores_nothing_and_spares_the_others(bench):
+    bench.save_case(case_from_row(row(instance_id="other"), "row"))
+    with pytest.raises(InputError, match=r"1 could not be read.*other.json"):
+        load(bench, {f"{CASE}.json": ANSWER, "other.json": "{"})
+    assert [bool(bench.imported_review(case, "mine")) for case in (CASE, "other")] == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("uri", "base"),
+    [
+        ("file:///home/ci/shop/", None),
+        ("file:///D:/a/shop/", None),
+        ("/", None),
+        ("", "file:///x/"),
+    ],
+)
+def test_the_checkout_of_another_machine_is_found_from_the_cases_files(shop, uri, base):
+    def log(*files):
+        places = [{"uri": uri + file, "uriBaseId": "HERE"} for file in files]
+        edit = {"deletedRegion": {"startLine": 6}, "insertedContent": {"text": "x"}}
+        results = [
+            RESULT
+            | {"locations": [{"physicalLocation": PLACE | {"artifactLocation": place}}]}
+            | {
+                "fixes": [
+                    {"artifactChanges": [{"artifactLocation": place, "replacements": [edit]}]}
+                ]
+            }
+            for place in places
+        ]
+        run = {"results": results, "originalUriBaseIds": {"HERE": {"uri": base}}}
+        return json.dumps({"runs": [run]})
+
+    shop.bench.save_case(shop.bench.case(shop.id).model_copy(update={"id": "a"}))
+    load(shop.bench, {f"{shop.id}.sarif": log("lib/shop.py", "shop.py"), "a.sarif": log("b.py")})
+    findings = [f for c in (shop.id, "a") for f in shop.bench.imported_review(c, "mine").findings]
+    files = ["lib/shop.py", "shop.py", "b.py"]
+    assert [f.file for f in findings] == [f.edits[0].file for f in findings] == files
 
 
 def test_importing_again_replaces_a_review(bench):
@@ -125,7 +167,12 @@ def test_importing_again_replaces_a_review(bench):
         ({"p": prediction(DEFECT) + prediction("[]")}, {"path": "p"}, "p:2: a second, different"),
         ({"p": prediction(DEFECT, "other")}, {"path": "p"}, "no review of a case .* it has other"),
         ({"p": ANSWER}, {"path": "p"}, "must be named <case id>"),
-        ({f"{CASE}.txt": DEFECT.encode("utf-16")}, {}, "not UTF-8"),
+        ({f"{CASE}.txt": b"caf\xe9 au lait"}, {}, "not UTF-8"),
+        ({f"{CASE}.json": ANSWER[:-5]}, {}, "json:1: not valid JSON: it is cut off"),
+        ({f"{CASE}.md": "Here:\n" + ANSWER[:-5]}, {}, "cut off"),
+        ({f"{CASE}.xml": "<checkstyle/>"}, {}, "known format"),
+        ({f"{CASE}.sarif": SARIF}, {}, "/ci/a.py.* --root"),
+        ({f"{CASE}.json": json.dumps([{"message": "x"}] * 10_001)}, {}, "limit is 10000"),
         ({f"{CASE}.json": ANSWER}, {"name": None}, "pass --name"),
         ({f"{CASE}.json": ANSWER}, {"name": "../x"}, "name"),
         ({f"{CASE}.json": ANSWER}, {"name": "ruff"}, "already has a reviewer named ruff"),

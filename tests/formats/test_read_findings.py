@@ -12,6 +12,8 @@ from reviewproof.util.errors import InputError
 
 FINDING = {"file": "a.py", "start_line": 4, "end_line": 6, "message": "Off by one."}
 ANSWER = json.dumps({"findings": [FINDING]})
+DRAFT = json.dumps({"findings": [FINDING | {"message": "A draft."}]})
+COMMENT = {"path": "a.py", "start_line": 4, "line": 6, "side": "RIGHT", "body": "Off by one."}
 DEFECT = "<defect>\nfile_path: a.py\nline: 4-6\nsuggestion: Off by one.\n</defect>"
 
 
@@ -35,6 +37,15 @@ def brief(findings):
         f"```python\n{{\n  'a': 1}}\n[{{x}}]\n```\n{ANSWER}",
         f"- Code:\n  ```py\n  x\n  ```\n{ANSWER}\n```\nlog\n```",
         f"{ANSWER}\n{ANSWER}",
+        f"<think>\n{DRAFT}\n</think>\n{ANSWER}",
+        f"loading\n<thinking>{DEFECT}</thinking>{ANSWER}",
+        f"{DRAFT}\n</think>\n{ANSWER}",
+        f'I first had {DRAFT}\nThe shape is {{"findings": [...]}}.\n{ANSWER}',
+        [COMMENT, COMMENT | {"in_reply_to_id": 1, "body": "Done."}],
+        [COMMENT | {"line": None, "start_line": 9, "original_start_line": 4, "original_line": 6}],
+        {"event": "COMMENT", "body": "One remark.", "comments": [COMMENT]},
+        [[COMMENT], []],
+        "[]" + json.dumps([COMMENT]),
         {"pr": {"pr_number": 1}, "agent": "x", "findings": [FINDING | {"producer": "x"}]},
         [{"path": "./a.py", "line": "4-6", "description": "Off by one.", "suggestion": ""}],
         DEFECT,
@@ -79,6 +90,11 @@ def test_an_answer_that_says_nothing_was_found(text):
     [
         (" \n", "out: empty"),
         ("Looks good to me!", "no findings in a known format"),
+        ('I would print {"findings": []} if it were fine.', "known format"),
+        ('{"findings": []} would be wrong here.', "known format"),
+        ('If it were fine: {"findings": []}\nBut line 6 crashes.', "known format"),
+        (f"You wrote:\n> {ANSWER}", "known format"),
+        (f"<think>\n{ANSWER}", "out: empty"),
         ({}, "no findings in a known format"),
         ({"message": "Unauthorized"}, "no findings in a known format"),
         ("<review>\n## Defects\n", "no findings in a known format"),
@@ -129,6 +145,9 @@ def test_half_an_emoji_can_be_stored():
         ({"message": "```suggestion:-1+2\nx\n```"}, (5, 8, "x\n")),
         ({"message": "```suggestion\ncut off"}, None),
         ({"suggestion": "x", "file": "../a.py"}, None),
+        ({"suggestion": "x", "start_line": 0}, None),
+        ({"suggestion": "x", "start_line": "n/a"}, None),
+        ({"suggestion": "x", "side": "LEFT"}, None),
     ],
 )
 def test_suggested_edits(fields, edit):

@@ -69,3 +69,21 @@ def test_errors_name_the_result():
         read(RESULT, {"ruleId": "X1"})
     with pytest.raises(InputError, match="SARIF 1 is not supported"):
         read_findings('{"version": "1.0.0", "runs": [{}]}', source="out")
+
+
+def test_a_failed_run_hides_no_other_runs_findings():
+    failed = {"invocations": [{"executionSuccessful": False}]}
+    log = {"runs": [failed, {"results": [{"message": {"text": "Leak."}}]}]}
+    assert [f.message for f in read_findings(json.dumps(log), source="log")] == ["Leak."]
+
+
+@pytest.mark.parametrize("rule", [{"index": 0}, {"id": "R1"}, {"id": "R1/a"}, {"guid": "B-RULE"}])
+def test_a_rule_is_looked_up_in_the_component_with_that_guid(rule):
+    def component(name):
+        rules = [{"id": "R1", "guid": f"{name}-rule", "messageStrings": {"m": {"text": name}}}]
+        return {"guid": name, "rules": rules}
+
+    tool = {"driver": component("driver"), "extensions": [component("b"), component("c")]}
+    result = {"rule": rule | {"toolComponent": {"guid": "B"}}, "message": {"id": "m"}}
+    log = json.dumps({"runs": [{"tool": tool, "results": [result]}]})
+    assert [finding.message for finding in read_findings(log, source="log")] == ["b"]

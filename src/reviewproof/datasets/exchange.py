@@ -59,12 +59,25 @@ def import_swe_care(
 def import_reviews(
     path: Path | str, into: Path | str, name: str | None = None, *, roots: Sequence[str] = ()
 ) -> ReviewsImport:
-    """Store reviews of the benchmark's cases. `roots` are where the tool had its checkout."""
+    """Store reviews of the benchmark's cases.
+
+    A file that can't be read stores nothing, and raises InputError once the others are stored.
+
+    Args:
+        path: A file of predictions, or a folder or zip of `<case id>.<suffix>` files.
+        into: The benchmark that holds the cases.
+        name: The reviewer's name in reports.
+        roots: Where the tool had its checkout, if the case's files don't show it.
+
+    Example:
+        import_reviews("out", "bench", "bot")
+    """
     bench = Benchmark(into)
     cases = bench.case_ids()
-    found = FoundReviews(cases, roots)
+    found = FoundReviews(bench, roots)
     found.read(Path(path))
     if not found.by_tool:
+        _raise_if_unreadable(found)
         held = f"; it has {_some(found.unknown)}" if found.unknown else ""
         raise InputError(f"{path} has no review of a case in {into}{held}")
     reviewers = _named(found.by_tool, name, path)
@@ -77,8 +90,16 @@ def import_reviews(
         _warn_of_gaps(bench, reviewer, reviews, cases)
     if found.unknown:
         log.warning("skipped %d that match no case: %s", len(found.unknown), _some(found.unknown))
+    _raise_if_unreadable(found)
     states = {who: Counter(r.state for r in each.values()) for who, each in reviewers.items()}
     return ReviewsImport(reviewers=dict(states), unknown=tuple(sorted(found.unknown)))
+
+
+def _raise_if_unreadable(found: FoundReviews) -> None:
+    if found.unreadable:
+        others = ", and the others were stored" if found.by_tool else ""
+        listed = "; ".join(found.unreadable)
+        raise InputError(f"{len(found.unreadable)} could not be read{others}: {listed}")
 
 
 def _named(
@@ -102,10 +123,6 @@ def _warn_of_gaps(
         log.warning("%s: %d failed or unparsed, such as %s", name, len(failures), failures[0])
     if lacking := [c for c in cases if c not in reviews and not bench.imported_review(c, name)]:
         log.warning("%s has no review of %d of the %d cases", name, len(lacking), len(cases))
-    files = (finding.file or "" for review in reviews.values() for finding in review.findings)
-    if outside := [file for file in files if file.startswith("/") or file[1:3] == ":/"]:
-        hint = "name the tool's checkout with --root"
-        log.warning("%s: %d absolute paths, such as %s; %s", name, len(outside), outside[0], hint)
 
 
 def _some(names: Iterable[str]) -> str:

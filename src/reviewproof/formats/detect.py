@@ -2,47 +2,58 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from reviewproof.formats import defects
-from reviewproof.formats.plain import FILE_KEYS, read_plain_finding
+from reviewproof.formats.plain import FILE_KEYS, is_reply, read_plain_finding
 from reviewproof.formats.rdjson import read_diagnostic, read_rdjson
 from reviewproof.formats.sarif import read_sarif
 from reviewproof.formats.shapes import ToolFailed
 from reviewproof.records import Finding
 from reviewproof.util.errors import InputError
+from reviewproof.util.json_in_text import BrokenJson, json_in, without_thoughts
+from reviewproof.util.text import with_newlines
 
 MAX_CHARACTERS = 64 * 2**20
 
 _DOCUMENT_KEYS = {"findings", "runs", "diagnostics"}
 _FAILED = {"error", "failed", "failure"}
 _DEFECTS_FIRST = re.compile(r"^[ \t]*<(defect|review)>", re.I | re.M)
-# JSON that opens a line (unlike "[warn] ..."), our own object anywhere, or a fence of other code.
+# JSON that opens a line (unlike "[warn] ..."), our own object anywhere, the next page of a list,
+# or a fence of other code.
 _START = re.compile(
-    r"""^[ \t]*(?=\{\s*(?:"|\Z)|\[\s*(?:[{\]]|\Z))
+    r"""^[ \t]*(?=\{\s*(?:"|\Z)|\[\s*(?:[{\]]|\[\s*\{|\Z))
     | (?=\{\s*"findings"\s*:)
+    | (?<=\])(?=\[\{")
     | ^[ \t]*(?P<fence>`{3,9})(?:python|py|js|javascript|ts|typescript|diff|suggestion)[ \t]*$""",
     re.M | re.X,
 )
-_AFTER = re.compile(r"[ \t]*(?:$|```|(?=\{))", re.M)
-_DECODER = json.JSONDecoder(strict=False)  # models leave raw line ends in strings
+_ENDS_ANSWER = re.compile(r"$|```|[{\[]|</\w+>$|\([^()]*\)$")
 
 
 def read_findings(text: str, *, source: str, roots: Sequence[str] = ()) -> list[Finding]:
-    """The findings in any format that a reviewer may write.
+    """Return the findings in any format that a reviewer may write.
 
     Only an answer that says so is empty: prose, silence and cut-off text raise InputError.
-    `source` names the text in errors. `roots` are the checkout's paths, to strip from places.
+
+    Args:
+        text: What the reviewer wrote.
+        source: The text's name in errors.
+        roots: The checkout's paths, to strip from places.
+
+    Example:
+        >>> read_findings('[{"file": "a.py", "message": "Leak."}]', source="out")[0].file
+        'a.py'
     """
     if len(text) > MAX_CHARACTERS:
         raise InputError(f"{source}: larger than the limit of {MAX_CHARACTERS // 2**20} MB")
-    text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    text = without_thoughts(with_newlines(text.removeprefix("\ufeff")))
     if not text.strip():
         raise InputError(f'{source}: empty; a review with no findings is {{"findings": []}}')
     # JSON can quote a block and a block can quote JSON, but only a real block opens a line.
     if not _DEFECTS_FIRST.search(text):
-        found = _from_json(list(_values(text, source)), roots)
+        found = _from_json(_answers(text, source), roots)
         if found is not None:
             return found
     if defects.OPENING.search(text) or defects.says_no_defects(text):
@@ -53,31 +64,38 @@ def read_findings(text: str, *, source: str, roots: Sequence[str] = ()) -> list[
     )
 
 
-def _values(text: str, source: str) -> Iterator[tuple[str, Any]]:
-    """Each JSON value that stands by itself in the text, with its place."""
-    position, counted, line = 0, 0, 1
-    while start := _START.search(text, position):
-        line += text.count("\n", counted, start.end())
-        counted = start.end()
-        if start["fence"]:
-            closing = re.compile(rf"^[ \t]*{start['fence']}", re.M).search(text, start.end())
-            position = closing.end() if closing else start.end()
-            continue
-        try:
-            value, position = _DECODER.raw_decode(text, start.end())
-        except json.JSONDecodeError as error:
-            problem = "it is cut off" if error.pos >= len(text.rstrip()) else error.msg
-            raise InputError(f"{source}:{error.lineno}: not valid JSON: {problem}") from error
-        except (RecursionError, ValueError) as error:
-            raise InputError(f"{source}:{line}: JSON nested too deeply or too long") from error
-        if (value and _is_document(value)) or _AFTER.match(text, position):
-            yield f"{source}:{line}", value
-        elif value:  # such as one item of a list whose beginning is lost
-            raise InputError(f"{source}:{line}: not valid JSON: text follows the value")
+def _answers(text: str, source: str) -> list[tuple[str, Any]]:
+    """The JSON values that are no mere quotation, each with its place.
+
+    Those that open a line come first. Failing them, one counts that ends a line of prose.
+    """
+    try:
+        values = list(json_in(text, _START))
+    except BrokenJson as error:
+        raise InputError(f"{source}:{error.line}: {error}") from error
+    own: list[tuple[str, Any]] = []
+    inline = []
+    for found in values:
+        where, value, ends = f"{source}:{found.line}", found.value, _ENDS_ANSWER.match(found.after)
+        if not found.before or (own and found.before.endswith(("]", "}"))):
+            # Like `{"findings": []} is what I'd print if...`, or an item of a list that is cut.
+            if ends or (_is_document(value) and not _is_empty(value)):
+                own.append((where, value))
+            elif value and not _is_document(value):
+                raise InputError(f"{where}: not valid JSON: text follows the value")
+        elif ends and not found.before.startswith(">") and (found.is_last or not _is_empty(value)):
+            inline.append((where, value))
+    return own if any(_is_document(value) for _, value in own) or not inline else inline
+
+
+def _is_empty(document: Any) -> bool:
+    return not (document.get("findings", True) if isinstance(document, dict) else document)
 
 
 def _is_document(value: Any) -> bool:
     if isinstance(value, list) or not _DOCUMENT_KEYS.isdisjoint(value):
+        return True
+    if isinstance(value.get("comments"), list):  # a review as it is posted to GitHub
         return True
     # protobuf's JSON leaves out an empty list, so this is rdjson with no diagnostics.
     return isinstance(value.get("source"), dict) and value.keys() <= {"source", "severity"}
@@ -88,7 +106,7 @@ def _from_json(values: list[tuple[str, Any]], roots: Sequence[str]) -> list[Find
     # Without a single place, lines with a `message` are a log or a server's error, not a review.
     placed = any(key in value for _, value in values for key in ("location", *FILE_KEYS))
     if placed and not any(value for _, value in documents):
-        return [_item(value, where, roots) for where, value in values if value]
+        return [_item(v, where, roots) for where, v in values if v and not is_reply(v)]
     # A tool may print its answer twice, as a draft and as the result.
     distinct = {json.dumps(value): (where, value) for where, value in documents}
     found = [each for where, value in distinct.values() for each in _document(value, where, roots)]
@@ -96,6 +114,9 @@ def _from_json(values: list[tuple[str, Any]], roots: Sequence[str]) -> list[Find
 
 
 def _document(value: Any, source: str, roots: Sequence[str]) -> list[Finding]:
+    if isinstance(value, dict) and _DOCUMENT_KEYS.isdisjoint(value) and "comments" in value:
+        body = [{"body": value["body"]}] if value.get("body") else []
+        value = value["comments"] or ([] if value.get("event") == "APPROVE" else body)
     if isinstance(value, dict) and "findings" not in value:
         return (read_sarif if "runs" in value else read_rdjson)(value, source, roots)
     items = value if isinstance(value, list) else value["findings"]
@@ -103,7 +124,10 @@ def _document(value: Any, source: str, roots: Sequence[str]) -> list[Finding]:
         raise InputError(f"{source}: `findings` must be a list")
     if not items and (reason := admitted_failure(value)):
         raise ToolFailed(f"{source}: the tool says that its run failed: {reason}")
-    return [_item(item, f"{source}: finding {n}", roots) for n, item in enumerate(items, 1)]
+    if all(isinstance(item, list) for item in items):  # pages, from `gh api --slurp`
+        items = [item for page in items for item in page]
+    kept = ((n, item) for n, item in enumerate(items, 1) if not is_reply(item))
+    return [_item(item, f"{source}: finding {n}", roots) for n, item in kept]
 
 
 def admitted_failure(answer: object) -> str | None:

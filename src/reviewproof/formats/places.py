@@ -22,8 +22,8 @@ def normalise_path(path: str, roots: Sequence[str] = ()) -> str:
     """
     path = _clean(path)
     for root in sorted({*map(_clean, roots), _WORKSPACE}, key=len, reverse=True):
-        if root and f"{path}/".startswith(f"{root}/"):
-            return path[len(root) + 1 :]
+        if root and f"{path}/".startswith(prefix := f"{root.rstrip('/')}/"):
+            return path[len(prefix) :]
     return path
 
 
@@ -47,7 +47,12 @@ def in_checkout(path: str) -> bool:
 
 
 def line_range(start: object, end: object = None) -> Lines:
-    """First and last line from 4, "4", "L4" or "4-6". Anything else, 0 too, is no line."""
+    """First and last line from 4, "4", "L4" or "4-6". Anything else, 0 too, is no line.
+
+    A start that is given but is no line leaves the range unknown, whatever the end.
+    """
+    if start is not None and not _numbers(start):
+        return None, None
     lines = [*_numbers(start), *_numbers(end)]
     return (min(lines), max(lines)) if lines else (None, None)
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from pydantic import AliasChoices, Field
 
-from reviewproof.formats.places import line_range, normalise_path
+from reviewproof.formats.places import Lines, line_range, normalise_path
 from reviewproof.formats.shapes import Shape, Text, as_written
 from reviewproof.formats.suggestions import replacement, suggested_edits
 from reviewproof.records import Finding
@@ -19,15 +19,25 @@ class _Plain(Shape):
     message: Text = ""
     description: Text = ""
     comment: Text = ""
+    body: Text = ""
     issue_header: Text = ""
     issue_content: Text = ""
     file: Text = Field(default="", validation_alias=AliasChoices(*FILE_KEYS))
     line: object = None
     start_line: object = None
     end_line: object = None
+    # GitHub's: the place in the commit that the comment was written on, and the side of the diff.
+    original_line: object = None
+    original_start_line: object = None
+    side: object = None
     suggestion: Text | None = None
     rule: Text | None = Field(default=None, validation_alias=AliasChoices("rule", "type"))
     severity: Text | None = None
+
+
+def is_reply(item: object) -> bool:
+    """Whether it is a later turn in a thread of GitHub's, and so no finding."""
+    return isinstance(item, dict) and item.get("in_reply_to_id") is not None
 
 
 def read_plain_finding(
@@ -36,11 +46,12 @@ def read_plain_finding(
     """`blank` is the message of a finding that has none, which is otherwise an error."""
     plain = validate(_Plain, item, source)
     titled = ": ".join(filter(None, [plain.issue_header.strip(), plain.issue_content.strip()]))
-    message = (plain.message or plain.description or plain.comment or titled).strip() or blank
+    message = (plain.message or plain.description or plain.comment or plain.body or titled).strip()
+    message = message or blank
     if not message:
         raise InputError(f"{source}: has no `message`")
     file = normalise_path(plain.file, roots) or None
-    start, end = line_range(plain.start_line or plain.line, plain.end_line or plain.line)
+    start, end = _lines(plain)
     # Tools that must fill every key write "" for no suggestion, so it doesn't mean "delete".
     if not plain.suggestion:
         edits = suggested_edits(message, file, start, end)
@@ -56,6 +67,15 @@ def read_plain_finding(
         severity=plain.severity,
         original=as_written(item),
     )
+
+
+def _lines(plain: _Plain) -> Lines:
+    if plain.side == "LEFT":  # removed lines, which the reviewed commit lacks
+        return None, None
+    if plain.original_line:
+        return line_range(plain.original_start_line, plain.original_line)
+    start = plain.start_line if plain.line is None else plain.start_line or plain.line
+    return line_range(start, plain.end_line or plain.line)
 
 
 def findings_json(findings: Sequence[Finding]) -> str:

@@ -25,17 +25,20 @@ def read_sarif(document: dict[str, Any], source: str, roots: Sequence[str]) -> l
     if str(document.get("version")).startswith("1."):
         raise InputError(f"{source}: SARIF 1 is not supported; have the tool write SARIF 2.1.0")
     findings = []
-    for run in validate(sarif.Log, document, source).runs:
+    runs = validate(sarif.Log, document, source).runs
+    for run in runs:
         reader = _RunReader(run, roots)
-        for number, item in enumerate(_results(run, source), 1):
+        for number, item in enumerate(run.results or (), 1):
             where = f"{source}: result {number}"
             result = validate(sarif.Result, item, where)
             if _is_finding(result):
                 findings.append(reader.finding(result, as_written(item), where))
+    for run in () if findings else runs:  # what other runs found counts beside a failed one
+        _check_finished(run, source)
     return findings
 
 
-def _results(run: sarif.Run, source: str) -> list[Any]:
+def _check_finished(run: sarif.Run, source: str) -> None:
     """Some tools call a run failed if one file didn't parse. What they did find still counts."""
     for call in run.invocations:
         if not call.execution_successful and not run.results:
@@ -44,7 +47,6 @@ def _results(run: sarif.Run, source: str) -> list[Any]:
             raise ToolFailed(f"{source}: the tool says that its run failed{detail}")
     if run.results is None:
         raise ToolFailed(f"{source}: a run has no `results`, which in SARIF means that it failed")
-    return run.results
 
 
 def _is_finding(result: sarif.Result) -> bool:
@@ -59,15 +61,34 @@ class _RunReader:
     def __init__(self, run: sarif.Run, roots: Sequence[str]) -> None:
         self._run = run
         self._roots = roots
-        components = (*run.tool.extensions, run.tool.driver)
-        self._rules = {rule.id: rule for each in components for rule in each.rules if rule.id}
+        self._components = (run.tool.driver, *run.tool.extensions)
+        self._rules = [
+            {name: rule for rule in each.rules for name in (rule.id, rule.guid.lower()) if name}
+            for each in self._components
+        ]
+
+    def _rule(self, result: sarif.Result) -> tuple[sarif.Rule, sarif.Component]:
+        """Look the component up by index or guid, and the rule by index, guid or id."""
+        named = result.rule.tool_component or sarif.Reference()
+        guids = [each.guid.lower() for each in self._components]
+        at = 0
+        if _at(self._run.tool.extensions, named.index):
+            at = named.index + 1
+        elif named.guid and named.guid.lower() in guids:
+            at = guids.index(named.guid.lower())
+        component = self._components[at]
+        if rule := _at(component.rules, max(result.rule_index, result.rule.index)):
+            return rule, component
+        rule_id = result.rule_id or result.rule.id or ""
+        names = (result.rule.guid.lower(), rule_id, rule_id.rpartition("/")[0])
+        # Tools that name no component may still keep their rules in an extension.
+        for n in [at] if named.guid or at else range(len(self._rules)):
+            if rule := next(filter(None, map(self._rules[n].get, names)), None):
+                return rule, self._components[n]
+        return sarif.Rule(), component
 
     def finding(self, result: sarif.Result, original: str, source: str) -> Finding:
-        extension = result.rule.tool_component or sarif.Reference()
-        component = _at(self._run.tool.extensions, extension.index) or self._run.tool.driver
-        rule_id = result.rule_id or result.rule.id
-        indexed = _at(component.rules, max(result.rule_index, result.rule.index))
-        rule = indexed or self._rules.get(rule_id or "") or sarif.Rule()
+        rule, component = self._rule(result)
         message = _message(result.message, rule, component)
         if not message:
             raise InputError(f"{source}: has no message")
@@ -83,7 +104,7 @@ class _RunReader:
             start_line=start,
             end_line=end,
             edits=edits or suggested_edits(message, file, start, end),
-            rule=rule_id or rule.id,
+            rule=result.rule_id or result.rule.id or rule.id,
             severity=result.level or rule.default_configuration.level,
             original=original,
         )

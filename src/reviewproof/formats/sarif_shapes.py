@@ -73,6 +73,7 @@ class Suppression(_Sarif):
 
 class Reference(_Sarif):
     id: Text | None = None
+    guid: Text = ""
     index: int = -1
     tool_component: "Reference | None" = None
 
@@ -97,12 +98,14 @@ class Configuration(_Sarif):
 
 class Rule(_Sarif):
     id: Text | None = None
+    guid: Text = ""
     message_strings: dict[str, Message] = Field(default_factory=dict)
     short_description: Message = Field(default_factory=Message)
     default_configuration: Configuration = Field(default_factory=Configuration)
 
 
 class Component(_Sarif):
+    guid: Text = ""
     rules: tuple[Rule, ...] = ()
     global_message_strings: dict[str, Message] = Field(default_factory=dict)
 

@@ -1,6 +1,5 @@
 """Read a typed answer out of what a model wrote."""
 
-import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -8,11 +7,11 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+from reviewproof.util.json_in_text import BrokenJson, json_in, without_thoughts
+
 A = TypeVar("A", bound=BaseModel)
 
-# Thoughts may be cut off, and some chat templates put the opening tag in the prompt.
-_THOUGHTS = re.compile(r"\A(?:\s*<think>.*?(?:</think>|\Z)|.*?^</think>\s*?$)", re.S | re.M)
-_OBJECT_START = re.compile(r'\{\s*["}]')
+_OBJECT_START = re.compile(r'(?=\{\s*["}])')
 _PROBLEMS_SHOWN = 8
 _MAX_OBJECTS = 1000
 
@@ -39,7 +38,7 @@ class Form(BaseModel):
 
 def read_answer(text: str, answer: type[A]) -> A:
     """The longest JSON object in `text`. Prose and code fences around it are ignored."""
-    found = sorted(_objects(_THOUGHTS.sub("", text)), key=lambda each: -len(str(each)))
+    found = sorted(_objects(without_thoughts(text)), key=lambda each: -len(str(each)))
     if not found:
         raise BadAnswer("it holds no JSON object")
     try:
@@ -63,25 +62,11 @@ def explain(error: ValidationError) -> str:
 
 
 def _objects(text: str) -> Iterator[object]:
-    """Outermost objects only: a piece of a broken answer must not pass for the answer."""
-    decoder, position = json.JSONDecoder(strict=False), 0
-    for _ in range(_MAX_OBJECTS):
-        if not (start := _OBJECT_START.search(text, position)):
-            return
-        try:
-            value, position = decoder.raw_decode(text, start.start())
-        except json.JSONDecodeError as error:
-            cut_off = error.msg.startswith("Unterminated") or text.find("}", error.pos) < 0
-            if not cut_off and not _starts_line(text, start.start()):  # braces in prose
-                position = max(error.pos, start.end())
-                continue
-            raise BadAnswer(f"it is not valid JSON: {error}") from error
-        except (RecursionError, ValueError) as error:
-            raise BadAnswer("its JSON is nested too deeply or too long") from error
-        if value or _starts_line(text, start.start()):  # nor is `{}` in a sentence an answer
-            yield value
-    raise BadAnswer(f"it holds more than {_MAX_OBJECTS} JSON objects")
-
-
-def _starts_line(text: str, position: int) -> bool:
-    return not text[text.rfind("\n", 0, position) + 1 : position].strip()
+    try:
+        for count, found in enumerate(json_in(text, _OBJECT_START)):
+            if count == _MAX_OBJECTS:
+                raise BadAnswer(f"it holds more than {_MAX_OBJECTS} JSON objects")
+            if found.value or not found.before:  # `{}` in a sentence is no answer
+                yield found.value
+    except BrokenJson as error:
+        raise BadAnswer(f"line {error.line}: {error}") from error

@@ -1,6 +1,5 @@
 """Claude Code as a reviewer, with its own /code-review or with our prompt."""
 
-import json
 import re
 from collections.abc import Sequence
 from contextlib import suppress
@@ -16,11 +15,12 @@ from reviewproof.reviewers.agent_prompt import (
     read_reshaped,
     require_base,
 )
+from reviewproof.util.json_in_text import BrokenJson, json_in
 
 _COMMAND = "/code-review base...review"
 
 # /code-review ignores a schema. It ends with a JSON list, or at low effort a line for each finding.
-_LIST = re.compile(r"^\[(?=\s*[{\]])", re.MULTILINE)
+_LIST = re.compile(r"^(?=\[\s*[{\]])", re.MULTILINE)
 _LINE = re.compile(
     r"(?:[-*] |\d+\. )?`?(?P<file>[^`\n]{1,500}?)(?::(?P<line>\d+(?:-\d+)?))?`? \u2014 "
     r"(?P<severity>important|pre_existing|nit) \u2014 (?P<summary>.+)"
@@ -56,8 +56,8 @@ def _read_report(text: str, roots: Sequence[str]) -> list[Finding]:
 
 def _items(text: str) -> list[Event] | None:
     if starts := list(_LIST.finditer(text)):
-        with suppress(ValueError, RecursionError):
-            items, _ = json.JSONDecoder(strict=False).raw_decode(text, starts[-1].start())
+        with suppress(BrokenJson):
+            items = next(json_in(text[starts[-1].start() :], _LIST)).value
             if all(isinstance(item, dict) for item in items):
                 return list(items)
         return None

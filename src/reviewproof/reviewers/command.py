@@ -6,6 +6,7 @@ from reviewproof.formats import ToolFailed, read_findings
 from reviewproof.records import Finding
 from reviewproof.sandbox import Session
 from reviewproof.util.errors import InputError, StepError
+from reviewproof.util.text import decode
 
 
 class CommandReviewer:
@@ -36,6 +37,6 @@ class CommandReviewer:
 
 def _written(session: Session) -> str:
     try:
-        return (session.read(OUT) or b"").decode("utf-8-sig", errors="replace").strip()
+        return decode(session.read(OUT) or b"", "replace").strip()
     except StepError as error:
         raise StepError("too-much-output", "reviewer", error.message) from error

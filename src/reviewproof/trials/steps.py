@@ -6,6 +6,7 @@ from dataclasses import replace
 from reviewproof.contracts import Task
 from reviewproof.engine.context import Context
 from reviewproof.engine.steps import Step, run_step
+from reviewproof.formats.limits import excess
 from reviewproof.git import Checkout
 from reviewproof.records import (
     Case,
@@ -20,8 +21,6 @@ from reviewproof.store import Stored
 from reviewproof.trials.lineup import Contestant
 from reviewproof.util.diff import parse_diff
 from reviewproof.util.errors import StepError
-
-MAX_FINDINGS = 10_000
 
 
 class Steps:
@@ -129,8 +128,7 @@ class Steps:
         if not isinstance(answer, Review):
             findings = tuple(answer)
             answer = Review(state="ok" if findings else "empty", findings=findings)
-        if len(answer.findings) > MAX_FINDINGS:
-            message = f"{len(answer.findings)} findings; the limit is {MAX_FINDINGS}"
+        if message := excess(answer.findings):
             raise StepError("too-many-findings", "reviewer", message)
         return answer
 

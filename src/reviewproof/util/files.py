@@ -31,10 +31,14 @@ M = TypeVar("M", bound=BaseModel)
 
 def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
     """Return the file's text, with every line end turned into a newline."""
+    return parse_text(read_bytes(path, limit), path)
+
+
+def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
     try:
         if path.stat().st_size > limit:
             raise InputError(f"{path}: larger than the limit of {limit / 2**20:g} MB")
-        return parse_text(path.read_bytes(), path)
+        return path.read_bytes()
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from error
 

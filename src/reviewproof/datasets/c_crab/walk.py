@@ -7,7 +7,7 @@ from io import BytesIO
 from pathlib import Path, PurePosixPath
 
 from reviewproof.util.errors import InputError
-from reviewproof.util.files import MAX_FILE_BYTES, read_text
+from reviewproof.util.files import MAX_FILE_BYTES, parse_text, read_bytes
 
 MAX_ZIP_DEPTH = 2
 MAX_UNPACKED_BYTES = 4 * 2**30
@@ -17,7 +17,12 @@ _BROKEN = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, O
 
 
 def walk(root: Path, wanted: Wanted) -> Iterator[tuple[PurePosixPath, str]]:
-    """Each wanted file's name and text. A zip counts as a folder. Nothing is unpacked to disk.
+    """Yield each wanted file's name and text."""
+    return ((name, parse_text(data, name)) for name, data in walk_bytes(root, wanted))
+
+
+def walk_bytes(root: Path, wanted: Wanted) -> Iterator[tuple[PurePosixPath, bytes]]:
+    """Yield each wanted file. A zip counts as a folder. Nothing is unpacked to disk.
 
     Hidden files and folders are passed over.
     """
@@ -33,7 +38,7 @@ def walk(root: Path, wanted: Wanted) -> Iterator[tuple[PurePosixPath, str]]:
         if path.suffix.lower() == ".zip":
             yield from _walk_zip(path, name, wanted, depth=1)
         else:
-            yield name, read_text(path)
+            yield name, read_bytes(path)
 
 
 def _hidden(parts: Sequence[str]) -> bool:
@@ -51,7 +56,7 @@ def _files(
 
 def _walk_zip(
     source: Path | BytesIO, name: PurePosixPath, wanted: Wanted, depth: int
-) -> Iterator[tuple[PurePosixPath, str]]:
+) -> Iterator[tuple[PurePosixPath, bytes]]:
     if depth > MAX_ZIP_DEPTH:
         raise InputError(f"{name}: zips are nested more than {MAX_ZIP_DEPTH} deep")
     place = name
@@ -66,6 +71,6 @@ def _walk_zip(
                 if place.suffix.lower() == ".zip":
                     yield from _walk_zip(BytesIO(content), place, wanted, depth + 1)
                 else:
-                    yield place, content.decode("utf-8-sig")
+                    yield place, content
     except _BROKEN as error:
         raise InputError(f"{place}: broken archive: {error}") from error

@@ -69,6 +69,7 @@ class GitHub(Forge):
         schema()
         super().__init__(project)
         self.overrides = {}
+        self.branches = {}  # the numbers of the PRs from each branch
 
     def asked(self, operation):
         """The variables of each request for an operation."""
@@ -99,7 +100,10 @@ class GitHub(Forge):
             "pullRequest": self._numbered,
         }
 
-    def _pulls(self, info, states, orderBy, **paging):
+    def _pulls(self, info, orderBy, states=None, headRefName=None, **paging):
+        if headRefName:
+            numbers = self.branches.get(headRefName, ())
+            return connection([self.project.pulls[n] for n in numbers], self._pull)(info, **paging)
         pulls = [
             p for p in self.project.pulls.values() if ("MERGED" if p.merged else "OPEN") in states
         ]
@@ -127,6 +131,8 @@ class GitHub(Forge):
             "author": actor(pull.author),
             "createdAt": pull.created,
             "mergedAt": pull.merged,
+            "closedAt": pull.merged,
+            "isCrossRepository": False,
             "updatedAt": pull.updated,
             "baseRefOid": pull.base,
             "headRefOid": pull.head,
@@ -134,6 +140,8 @@ class GitHub(Forge):
             "reviews": connection(pull.reviews, _review),
             "closingIssuesReferences": connection(issues),
             "participants": connection(people),
+            "userContentEdits": connection([]),
+            "timelineItems": connection([]),
         } | self.overrides.get(pull.number, {})
 
     def _thread(self, pull, index):
@@ -145,6 +153,7 @@ class GitHub(Forge):
             return {
                 "author": actor(post[0]),
                 "body": post[1],
+                "createdAt": thread.time,
                 "state": "SUBMITTED",
                 "diffHunk": "",
                 "line": thread.line if current else None,

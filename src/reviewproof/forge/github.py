@@ -11,6 +11,7 @@ from typing import Any
 from reviewproof.forge.client import Client, pages, patiently
 from reviewproof.forge.pulls import (
     Account,
+    EarlierText,
     ForgeError,
     Listed,
     Post,
@@ -18,6 +19,7 @@ from reviewproof.forge.pulls import (
     Repository,
     Summary,
     Thread,
+    review_times,
 )
 from reviewproof.records import Issue
 
@@ -26,11 +28,18 @@ log = logging.getLogger(__name__)
 Node = dict[str, Any]
 Cursors = dict[str, str | None]
 
-_LISTS = ("reviewThreads", "reviews", "closingIssuesReferences", "participants")
+_LISTS = (
+    "reviewThreads",
+    "reviews",
+    "closingIssuesReferences",
+    "participants",
+    "userContentEdits",
+    "timelineItems",
+)
 _FIRST_REPLIES = 20
 _KINDS = {"NOT_FOUND": "not-found", "FORBIDDEN": "forbidden", "INSUFFICIENT_SCOPES": "forbidden"}
 # What a PR can do without: an issue that the token may not read, a commit that is gone.
-_OPTIONAL = {"closingIssuesReferences", "commit", "originalCommit"}
+_OPTIONAL = {"closingIssuesReferences", "commit", "originalCommit", "beforeCommit"}
 _HIDDEN = {"spam", "abuse", "off-topic"}
 
 
@@ -84,9 +93,12 @@ class GitHub:
         node = parts[0]
         if node["mergedAt"] is None:
             return None
-        threads, reviews, issues, people = (
+        thread_nodes, reviews, issues, people, edits, events = (
             [item for part in parts for item in _nodes(part.get(name))] for name in _LISTS
         )
+        threads = tuple(filter(None, map(self._thread, thread_nodes)))
+        targets = {head: self._target_at(t, events) for head, t in review_times(threads).items()}
+        renames = (event for event in events if "previousTitle" in event)
         return Pull(
             number=number,
             author=_account(node["author"]),
@@ -97,7 +109,7 @@ class GitHub:
             target=node["baseRefOid"],
             final=node["headRefOid"],
             ref=f"refs/pull/{number}/head",
-            threads=tuple(filter(None, map(self._thread, threads))),
+            threads=threads,
             summaries=tuple(
                 Summary(_oid(review["commit"]), _post(review), review["state"] == "APPROVED")
                 for review in reviews
@@ -105,7 +117,27 @@ class GitHub:
             ),
             issues=tuple(Issue(**issue) for issue in issues),
             participants=tuple(filter(None, map(_account, people))),
+            bases={head: target for head, target in targets.items() if target},
+            earlier_titles=tuple(EarlierText(e["previousTitle"], _time(e)) for e in renames),
+            earlier_descriptions=_earlier_descriptions(edits, _time(node)),
         )
+
+    def _target_at(self, time: datetime, events: list[Node]) -> str | None:
+        """The target branch's commit at `time`, if a stacked PR's target was replaced later."""
+        later = [e for e in events if "previousTitle" not in e and _time(e) > time]
+        if not later:
+            return None
+        event = min(later, key=_time)
+        if "beforeCommit" in event:
+            return _oid(event["beforeCommit"])
+        branch = event["oldBase"]
+        variables = {**self._repo, "branch": branch, "ref": f"refs/heads/{branch}"}
+        found = patiently(lambda: self._ask("branch", variables))["repository"]
+        for pull in _nodes(found["pullRequests"]):  # a merged branch is deleted, but its PR stays
+            still_open = pull["closedAt"] is None or _time(pull, "closedAt") >= time
+            if still_open and _time(pull) <= _time(event) and not pull["isCrossRepository"]:
+                return str(pull["headRefOid"])
+        return _oid(found["ref"] and found["ref"]["target"])
 
     def _thread(self, node: Node) -> Thread | None:
         comments = _nodes(node["comments"])
@@ -138,6 +170,7 @@ class GitHub:
             latest_commit=_oid(first["commit"]),
             latest_start_line=first["startLine"],
             latest_line=first["line"],
+            time=_time(first),
         )
 
     def _ask(self, query: str, variables: Node, *, partial: bool = False) -> Any:
@@ -175,6 +208,18 @@ def _next(connection: Node | None) -> str | None:
     if connection is None or not connection["pageInfo"]["hasNextPage"]:
         return None
     return str(connection["pageInfo"]["endCursor"])
+
+
+def _time(node: Node, field: str = "createdAt") -> datetime:
+    return datetime.fromisoformat(node[field])
+
+
+def _earlier_descriptions(edits: list[Node], created: datetime) -> tuple[EarlierText, ...]:
+    """An edit's `diff` is the whole text after it. The oldest is the first text, if it is kept."""
+    edits = sorted(edits, key=lambda edit: _time(edit, "editedAt"))
+    texts = [None, *(None if edit["deletedAt"] else edit["diff"] or "" for edit in edits)]
+    versions = (EarlierText(t, _time(e, "editedAt")) for t, e in zip(texts, edits, strict=False))
+    return tuple(version for version in versions if version.until > created)
 
 
 def _oid(commit: Node | None) -> str | None:

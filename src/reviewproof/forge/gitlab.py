@@ -1,5 +1,6 @@
 """GitLab, through its REST API."""
 
+import re
 from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
@@ -9,6 +10,7 @@ from reviewproof.forge.client import Client, pages, patiently
 from reviewproof.forge.coderabbit import is_review_body
 from reviewproof.forge.pulls import (
     Account,
+    EarlierText,
     ForgeError,
     Listed,
     Post,
@@ -20,6 +22,9 @@ from reviewproof.forge.pulls import (
 from reviewproof.records import Issue
 
 Node = dict[str, Any]
+
+# The owner of deleted users' notes. It gets a number where a person already had the name.
+_GHOST = re.compile(r"ghost\d*")
 
 
 class GitLab:
@@ -49,13 +54,17 @@ class GitLab:
         bases = {v["head_commit_sha"]: v["base_commit_sha"] for v in versions}
         threads, summaries = [], []
         people: dict[Account, None] = {}
-        for discussion in self._list(f"{path}/discussions"):
+        discussions = list(self._list(f"{path}/discussions"))
+        for discussion in discussions:
             notes = [note for note in discussion["notes"] if not note["system"]]
             posts = [Post(self._account(n["author"]), n.get("body") or "") for n in notes]
             people |= {post.author: None for post in posts if post.author}
             if notes and (position := notes[0].get("position")):
                 threads.append(_thread(notes[0], tuple(posts), versions))
-                bases.setdefault(position["head_sha"], position["base_sha"])
+                # A note on one commit has that commit's parent as its base, not the request's.
+                current = bases.get(_head_when(notes[0], versions))
+                base = current if notes[0].get("commit_id") else position["base_sha"]
+                bases.setdefault(position["head_sha"], base)
             elif notes and is_review_body(posts[0].text):
                 summaries.append(Summary(_head_when(notes[0], versions), posts[0]))
         return Pull(
@@ -73,6 +82,8 @@ class GitLab:
             issues=tuple(self._issues(path)) if threads else (),
             participants=tuple(people),
             bases={head: base for head, base in bases.items() if head and base},
+            earlier_titles=_replaced(discussions, "changed title"),
+            earlier_descriptions=_replaced(discussions, "changed the description"),
         )
 
     def _issues(self, path: str) -> Iterator[Issue]:
@@ -82,7 +93,7 @@ class GitLab:
                 yield Issue(number=issue["iid"], title=issue["title"], body=body)
 
     def _account(self, user: Node | None) -> Account | None:
-        if user is None or user["username"] == "ghost":
+        if user is None or _GHOST.fullmatch(user["username"]):
             return None
         if user["id"] not in self._bots:  # a note's author does not say
             self._bots[user["id"]] = bool(self._optional(f"/users/{int(user['id'])}").get("bot"))
@@ -114,6 +125,13 @@ class GitLab:
 def _merged_at(node: Node) -> datetime:
     """Old and imported merge requests lack the time of the merge."""
     return datetime.fromisoformat(node.get("merged_at") or node["updated_at"])
+
+
+def _replaced(discussions: list[Node], words: str) -> tuple[EarlierText, ...]:
+    """System notes say when a text was edited. The REST API doesn't give the earlier one."""
+    notes = (note for discussion in discussions for note in discussion["notes"] if note["system"])
+    edits = (note for note in notes if words in (note.get("body") or "")[:40])
+    return tuple(EarlierText(None, datetime.fromisoformat(note["created_at"])) for note in edits)
 
 
 def _head_when(note: Node, versions: list[Node]) -> str | None:
@@ -154,4 +172,5 @@ def _thread(note: Node, posts: tuple[Post, ...], versions: list[Node]) -> Thread
         latest_line=end,
         carried=carried,
         old_file=position.get("old_path"),
+        time=datetime.fromisoformat(note["created_at"]),
     )

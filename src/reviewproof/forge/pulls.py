@@ -1,6 +1,6 @@
 """A PR as every forge is made to describe it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal, Protocol
@@ -50,6 +50,27 @@ class Thread:
     # GitLab forgets the first place: `file` and the lines are then those of `latest_commit`.
     carried: bool = False
     old_file: str | None = None  # the name in the base of `latest_commit`
+    time: datetime | None = None  # when it began
+
+
+@dataclass(frozen=True)
+class EarlierText:
+    """A title or description, and when it was replaced. None if the forge doesn't give it."""
+
+    text: str | None
+    until: datetime
+
+
+def text_at(time: datetime, earlier: Iterable[EarlierText], current: str) -> str | None:
+    """Return the text as it stood at `time`, or None if that version is lost."""
+    later = [version for version in earlier if version.until > time]
+    return min(later, key=lambda version: version.until).text if later else current
+
+
+def review_times(threads: Iterable[Thread]) -> dict[str, datetime]:
+    """Return the time of the first comment on each commit."""
+    begun = sorted(((t.time, t.commit) for t in threads if t.time and t.commit), reverse=True)
+    return {commit: time for time, commit in begun}
 
 
 @dataclass(frozen=True)
@@ -76,7 +97,9 @@ class Pull:
     summaries: tuple[Summary, ...] = ()
     issues: tuple[Issue, ...] = ()
     participants: tuple[Account, ...] = ()
-    bases: Mapping[str, str] = field(default_factory=dict)  # by head, where the forge keeps them
+    bases: Mapping[str, str] = field(default_factory=dict)  # the target's commit, by head
+    earlier_titles: tuple[EarlierText, ...] = ()
+    earlier_descriptions: tuple[EarlierText, ...] = ()
 
     @property
     def commits(self) -> set[str]:

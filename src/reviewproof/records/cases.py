@@ -126,6 +126,8 @@ class Case(Record):
     labels: Labels = Labels()
     group: Name | None = None  # shared by the cases made from one real change
     twin: Twin | None = None
+    # The title or description is a later one, which may name the fix; the earlier one is lost.
+    edited_after_review: bool | None = None
 
     def with_bugs(self, oracles: Iterable["Oracle"]) -> Self:
         """The case with each oracle's bug among its comments. Read it, and never save it."""

@@ -45,6 +45,7 @@ def build_report(bench: Benchmark, case_ids: Sequence[str], options: ReportOptio
         oracles=len(results.rows),
         oracles_accepted=sum(row.oracle.decision == "accepted" for row in results.rows),
         oracles_audited=sum(row.audit is not None for row in results.rows),
+        edited_after_review=tuple(e.case.id for e in results.cases if e.case.edited_after_review),
         reviewers=reviewers,
         controls={name: line for name, line in lines.items() if line.control},
         union=_union(scored, estimator),

@@ -153,6 +153,7 @@ class Report(Record):
     oracles: int
     oracles_accepted: int  # by a person
     oracles_audited: int
+    edited_after_review: tuple[str, ...] = ()  # cases whose description may name the fix
     reviewers: dict[str, Figures]
     controls: dict[str, Figures]
     union: Rate

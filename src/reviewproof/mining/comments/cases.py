@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from reviewproof.forge.bots import bot_reviews
 from reviewproof.forge.coderabbit import without_release_notes
-from reviewproof.forge.pulls import Pull, Repository, Thread
+from reviewproof.forge.pulls import Pull, Repository, Thread, review_times, text_at
 from reviewproof.forge.speakers import Pseudonyms, Roles, same
 from reviewproof.git import Clone
 from reviewproof.mining.comments import rules
@@ -118,13 +118,17 @@ class CaseMaker:
             )
             comments.append(comment)
         issues = tuple(i.model_copy(update={"body": names.text(i.body)}) for i in pull.issues)
+        reviewed = review_times(pull.threads).get(head) or threads[0].time or pull.merged_at
+        title = text_at(reviewed, pull.earlier_titles, pull.title)
+        description = text_at(reviewed, pull.earlier_descriptions, pull.description)
+        shown = pull.description if description is None else description
         change = Change(
             repo=self.repository.name,
             pr_number=pull.number,
             head=head,
             base=history.base(head),
-            title=pull.title,
-            description=names.text(without_release_notes(pull.description)),
+            title=title or pull.title,
+            description=names.text(without_release_notes(shown)),
             issue="\n\n".join(f"{issue.title}\n{issue.body}".strip() for issue in issues),
             commit_message=history.info(head).message,
             diff=diff,
@@ -140,6 +144,7 @@ class CaseMaker:
             language=self.repository.language,
             created_at=pull.created_at,
             issues=issues,
+            edited_after_review=None in (title, description) or None,
         )
 
 

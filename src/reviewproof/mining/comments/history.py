@@ -35,6 +35,8 @@ class History:
     def _base(self, head: str) -> str | None:
         """Where the PR had left its target branch when `head` was reviewed."""
         base = self._clone.merge_base(self._pull.bases.get(head, self._pull.target), head)
+        if base == head:  # an earlier target, which has since taken the PR in
+            base = self._clone.merge_base(self._pull.target, head)
         return None if base == head else base
 
     def _info(self, commit: str) -> CommitInfo:

@@ -85,6 +85,11 @@ def _result_notes(report: Report, headers: Sequence[str]) -> Iterable[str]:
     loose = [n for n, line in report.reviewers.items() if not line.reviewer.confined]
     if loose:
         yield f"Not confined, so able to look the PR up: {words.listed(loose)}."
+    if edited := report.edited_after_review:
+        yield (
+            f"In {len(edited)} of the cases, such as {edited[0]}, the title or description was "
+            "edited after the review and may name the fix. The forge gave no earlier text."
+        )
     shown = {header.split(" /")[0] for header in headers}
     if unknown := [name for h in _RESULTS if (name := h.split(" /")[0]) not in shown]:
         yield f"Not measured: {', '.join(dict.fromkeys(unknown))}."

@@ -81,6 +81,7 @@ def test_the_real_prediction_keeps_its_prose(bench):
         ("json", "", "failed"),
         ("json", '{"findings": [], "error": "quota"}', "failed"),
         ("md", "# Review\n\nLooks fine. No issues found!", "empty"),
+        ("md", "a.py:4 gives this for one item:\n```json\n[]\n```", "ok"),
         ("md", "Looks fine, but it leaks.", "ok"),
     ],
 )
@@ -170,6 +171,8 @@ def test_importing_again_replaces_a_review(bench):
         ({f"{CASE}.txt": b"caf\xe9 au lait"}, {}, "not UTF-8"),
         ({f"{CASE}.json": ANSWER[:-5]}, {}, "json:1: not valid JSON: it is cut off"),
         ({f"{CASE}.md": "Here:\n" + ANSWER[:-5]}, {}, "cut off"),
+        ({f"{CASE}.json": '[{"message": "x"},]'}, {}, "a comma stands before"),
+        ({"p": "// note\n"}, {"path": "p"}, "p:1: .*neither comments"),
         ({f"{CASE}.xml": "<checkstyle/>"}, {}, "known format"),
         ({f"{CASE}.sarif": SARIF}, {}, "/ci/a.py.* --root"),
         ({f"{CASE}.json": json.dumps([{"message": "x"}] * 10_001)}, {}, "limit is 10000"),

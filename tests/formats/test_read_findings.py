@@ -147,6 +147,7 @@ def test_half_an_emoji_can_be_stored():
         ({"suggestion": "x", "file": "../a.py"}, None),
         ({"suggestion": "x", "start_line": 0}, None),
         ({"suggestion": "x", "start_line": "n/a"}, None),
+        ({"suggestion": "x", "start_line": None}, None),
         ({"suggestion": "x", "side": "LEFT"}, None),
     ],
 )

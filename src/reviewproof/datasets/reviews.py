@@ -173,5 +173,13 @@ def _review(text: str, source: str, roots: Sequence[str], *, may_be_prose: bool)
         if not (may_be_prose and answer) or _STRUCTURED.search(answer) or len(text) > _MAX_PROSE:
             raise
         findings = read_prose(text, roots)
+    if not findings and may_be_prose and _quotes_empty_answer(text):
+        findings = read_prose(text, roots)
     prose = None if text.lstrip().startswith(("{", "[")) else start_and_end(text, _MAX_PROSE)
     return Review(state="ok" if findings else "empty", findings=tuple(findings), text=prose)
+
+
+def _quotes_empty_answer(text: str) -> bool:
+    """Whether prose that points at lines merely shows an empty list, as in a sample of output."""
+    is_prose = len(text) <= _MAX_PROSE and not re.search(r'<review>|<defect>|"findings"', text)
+    return is_prose and any(finding.start_line for finding in read_prose(text))

@@ -52,10 +52,12 @@ def read_plain_finding(
         raise InputError(f"{source}: has no `message`")
     file = normalise_path(plain.file, roots) or None
     start, end = _lines(plain)
+    # A last line alone doesn't say which lines an edit replaces.
+    first = start if plain.start_line or plain.line or plain.original_line else None
     # Tools that must fill every key write "" for no suggestion, so it doesn't mean "delete".
     if not plain.suggestion:
-        edits = suggested_edits(message, file, start, end)
-    elif not (edits := replacement(plain.suggestion, file, start, end)):
+        edits = suggested_edits(message, file, first, end)
+    elif not (edits := replacement(plain.suggestion, file, first, end)):
         message += f"\n\n{plain.suggestion}"  # it has no place, but a fixer can still read it
     return Finding(
         message=message,

@@ -34,7 +34,7 @@ def read_prose(text: str, roots: Sequence[str] = ()) -> list[Finding]:
     """Return the findings of a review in words. One that only approves has none."""
     findings = []
     for section in _split(without_thoughts(storable(text)).split("\n"), _HEADING):
-        heading = section.pop(0).lstrip("# ") if _HEADING.match(section[0]) else ""
+        heading = section.pop(0).lstrip("# ").rstrip() if _HEADING.match(section[0]) else ""
         parts = ["\n".join(part).strip() for part in _split(section, _ITEM)]
         items = [part for part in parts if _ITEM.match(part)]
         # A list under a heading with a line, or one of labelled fields, describes one finding.

@@ -4,6 +4,7 @@ import json
 import re
 from pathlib import Path
 
+from reviewproof.util.files import json_problem
 from reviewproof.util.text import decode
 
 MANIFEST = "benchmark.json"
@@ -43,7 +44,7 @@ def _cause(path: Path) -> str | None:
             return ": is a Git LFS pointer; run `git lfs pull`"
         cut = error.msg.startswith("Unterminated") or "\n" not in text[error.pos :].rstrip()
         cut = cut and not text.rstrip().endswith("\n}") and error.msg != "Extra data"
-        return f":{error.lineno}: not valid JSON: {'it is cut off' if cut else error.msg}"
+        return f":{error.lineno}: not valid JSON: {'it is cut off' if cut else json_problem(error)}"
     except (RecursionError, ValueError):
         return ": JSON nested too deeply or too long"
     return None

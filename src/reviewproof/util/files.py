@@ -56,9 +56,19 @@ def parse_json(text: str, source: object, first_line: int = 1) -> Any:
         return json.loads(text)
     except json.JSONDecodeError as error:
         line = first_line + error.lineno - 1
-        raise InputError(f"{source}:{line}: not valid JSON: {error.msg}") from error
+        raise InputError(f"{source}:{line}: not valid JSON: {json_problem(error)}") from error
     except (RecursionError, ValueError) as error:
         raise InputError(f"{source}:{first_line}: JSON nested too deeply or too long") from error
+
+
+def json_problem(error: json.JSONDecodeError) -> str:
+    """The parser's message, or the cause behind it where that is a common one."""
+    before, after = error.doc[: error.pos].rstrip()[-1:], error.doc[error.pos : error.pos + 3]
+    if before == "," and after.startswith(("]", "}")):
+        return "a comma stands before a closing bracket"
+    if after.startswith(("//", "/*", "#", "```")):
+        return "JSON can hold neither comments nor a code fence"
+    return error.msg
 
 
 def read_json(path: Path) -> Any:

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from reviewproof.util.files import json_problem
+
 # Thoughts may be cut off, and some chat templates put the opening tag in the prompt.
 _THOUGHTS = re.compile(r"^\ufeff?[ \t]*<(think(?:ing)?)>.*?(?:</\1>|\Z)", re.S | re.M | re.I)
 _END_OF_THOUGHTS = re.compile(r"^</think(?:ing)?>[ \t\r]*$", re.M | re.I)
@@ -61,7 +63,7 @@ def json_in(text: str, start: re.Pattern[str]) -> Iterator[Found]:
             cut_off = error.msg.startswith("Unterminated") or not _CLOSING.search(text, error.pos)
             false_starts += 1
             if cut_off or not before or error.lineno > line or false_starts > _MAX_FALSE_STARTS:
-                problem = "it is cut off" if cut_off else error.msg
+                problem = "it is cut off" if cut_off else json_problem(error)
                 raise BrokenJson(error.lineno, f"not valid JSON: {problem}") from error
             position = max(error.pos, at + 1)
             continue

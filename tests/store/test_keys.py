@@ -6,6 +6,7 @@ import pytest
 
 from reviewproof import load_report
 from reviewproof.git.clones import _network_env
+from reviewproof.records import Failure, Review
 from reviewproof.util import secrets
 from tests.released.team import Team
 from tests.support.runs import FINDS, REPAIRS, run_shop, stored_steps, trial_of
@@ -34,6 +35,13 @@ def test_a_value_that_is_text_of_the_code_alters_nothing(shop, monkeypatch, name
     assert "+products = 0" in trial.fix.patch
     assert [verdict.outcome for verdict in trial.verdicts] == ["passed"]
     assert "/ len(prices)" in shop.bench.case(shop.id).change.diff
+
+
+def test_a_setting_that_is_one_of_our_words_spoils_no_record(shop, monkeypatch):
+    monkeypatch.setenv("ROLE", "reviewer")
+    secrets.read_variables(["ROLE"], "test")
+    review = Review(state="failed", failure=Failure(kind="crash", fault="reviewer", message="no"))
+    assert shop.bench.results(shop.id).put("review", {}, review).value == review
 
 
 @pytest.mark.usefixtures("sandbox")

@@ -12,7 +12,8 @@ MAX_LOG_CHARACTERS = 1_000_000
 MAX_PATCH_CHARACTERS = 32 * 2**20
 _MAX_OUTPUT_CHARACTERS = 100_000
 # Code, and the names by which records refer to each other.
-_UNALTERED = {"patch", "reference_patch", "code", "id", "oracle", "comment", "name", "file", "kind"}
+_UNALTERED = {"patch", "reference_patch", "code", "id", "oracle", "comment", "name", "file"}
+_UNALTERED |= {"kind", "fault", "state", "outcome"}  # our own words
 _DIAGNOSTIC = {"failure", "fault", "notes", "output"}
 
 InCode = Callable[[str], bool]  # whether a text stands in the reviewed code

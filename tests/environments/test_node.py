@@ -1,6 +1,7 @@
 """Verdicts from real runs of jest and vitest."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
@@ -40,6 +41,16 @@ def test_a_case_goes_from_fail_to_pass_with_its_own_runner(sample, runner, tmp_p
     bench = Bench(sample, tmp_path, runners)
     assert bench.run() == ["passed", "failed"]
     assert f"the project's own {runner}" in bench.environment().description
+
+
+@pytest.mark.slow
+def test_an_oracle_outside_every_vitest_project_runs_in_the_nearest(first):
+    settings = """export default { test: { projects: [
+        { test: { name: 'other', include: ['other/*'] } },
+        { resolve: { alias: { '@': '/src' } }, test: { name: 'unit', include: ['src/unit/*'] } },
+    ] } };"""
+    sample = replace(VITEST, files=VITEST.files | {"web/vitest.config.ts": settings})
+    assert [first(sample, files).outcome for files in ({}, sample.fix)] == ["failed", "passed"]
 
 
 def test_a_fix_cannot_configure_jest_to_pass(first):
@@ -133,6 +144,9 @@ def test_a_registry_that_is_down_is_a_fault_and_a_missing_package_is_not(
     with Loopback(lambda _: (status, {})) as registry:
         monkeypatch.setenv("npm_config_registry", registry.url)
         with pytest.raises(StepError, match="did not answer"):
+            next(candidates("javascript", request))
+        status = 401
+        with pytest.raises(StepError, match="refused the login"):
             next(candidates("javascript", request))
         status = 404
         failure = next(candidates("javascript", request))

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from reviewproof.sandbox.network.endpoints import endpoints_of
 from reviewproof.sandbox.network.proxy import MAX_HEAD_BYTES, Proxy
-from reviewproof.sandbox.network.run import Endpoint, parse_endpoints
+from reviewproof.sandbox.network.run import Access, Endpoint, parse_endpoints
 from reviewproof.util.errors import InputError
 from tests.support.loopback import Loopback
 from tests.support.tools import failure, make
@@ -52,7 +52,7 @@ def exchange(proxy, request):
 
 
 def proxy_for(*entries):
-    return Proxy(parse_endpoints(entries, "test"))
+    return Proxy(Access(parse_endpoints(entries, "test")))
 
 
 @pytest.mark.usefixtures("sandbox")
@@ -102,6 +102,22 @@ def test_a_tunnel_goes_through_the_users_own_proxy(model_host, monkeypatch):
     (request,) = company.requests
     assert (request.method, request.path) == ("CONNECT", "model.test:443")
     assert request.headers["Proxy-Authorization"] == "Basic bWU6cEBzcw=="
+
+
+def test_plain_http_goes_through_the_users_own_proxy_too(model_host, monkeypatch):
+    with Loopback() as company, proxy_for(model_host) as proxy:
+        monkeypatch.setenv("http_proxy", f"http://me:p%40ss@127.0.0.1:{company.port}")
+        monkeypatch.setenv("no_proxy", "elsewhere.test")
+        assert "hello" in exchange(proxy, "GET http://model.test/a HTTP/1.1\r\n\r\n")
+    (request,) = company.requests
+    assert request.path == "http://model.test/a"
+    assert request.headers["Proxy-Authorization"] == "Basic bWU6cEBzcw=="
+
+
+def test_a_name_counts_as_the_address_that_it_has(servers, model_host):
+    with Proxy(Access(public=True)) as proxy:
+        answer = exchange(proxy, f"CONNECT model.test:{servers[0].port} HTTP/1.1\r\n\r\n")
+    assert answer.startswith("HTTP/1.1 403")
 
 
 def test_plain_http_goes_to_the_host_in_its_url_whatever_its_headers_say(servers):

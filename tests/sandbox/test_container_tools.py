@@ -1,5 +1,6 @@
 """A container runs its image's programs. A tool that needs another is refused before any trial."""
 
+import re
 import shutil
 import sys
 
@@ -9,6 +10,7 @@ from reviewproof.engine import plugins
 from reviewproof.records.journal import Journal
 from reviewproof.sandbox.container.images import built_image
 from reviewproof.util.errors import SetupError
+from tests.support.outside import ROOT
 from tests.support.runs import run_shop, stored_steps
 from tests.support.tools import script
 
@@ -24,7 +26,7 @@ def _checked_already(engine, container, monkeypatch):
 @pytest.mark.parametrize(
     ("entry", "said"),
     [
-        (AGENT, "this machine's codex can't run in a container"),
+        (AGENT, 'image has no codex.*image = "agents"'),
         (AGENT | {"image_version": "1.0"}, "image has no codex"),
         ("cmd:./binary", "image has no /.*/binary"),
         ({"spec": "cmd:true", "expose": "binary"}, "image has no /.*/binary"),
@@ -51,3 +53,27 @@ def test_a_program_that_only_the_image_has_is_run(shop, container):
     answer = plugins.load("reviewer", spec, context.services).review(task)
     assert [finding.message for finding in answer] == ["from inside"]
     container.engine.api.remove_image(image.id, force=True)
+
+
+@pytest.mark.slow
+def test_an_agent_in_a_named_image_runs_and_the_image_is_in_its_key(shop, container):
+    def profiles(image=None, **agent):
+        context = shop.context(sandbox="container", image=image)
+        specs = (plugins.parse_spec("mine", entry) for entry in ("cmd:true", *agent.values()))
+        return [plugins.load("reviewer", spec, context.services).profile for spec in specs]
+
+    script(shop.folder / "bin/codex", "#!/bin/sh\necho codex-cli 0.1.2\n")
+    start = f"FROM {container.image.name}\nCOPY codex /usr/local/bin/\n"
+    images = [built_image(container.engine, f"{start}ENV N={n}", shop.folder / "bin") for n in "12"]
+    for one, other in zip(*(profiles(image.name, agent=AGENT) for image in images), strict=True):
+        assert one != other
+    assert one.version == "0.1.2"
+    assert "image" not in profiles()[0].settings
+    for image in images:
+        container.engine.api.remove_image(image.id, force=True)
+
+
+def test_the_agents_image_has_the_versions_that_are_tested():
+    dockerfile = (ROOT / "src/reviewproof/sandbox/container/agents.Dockerfile").read_text()
+    tested = re.findall(r"(?m)^[A-Z_]+=([\d.]+)$", (ROOT / ".ci/install-agents.sh").read_text())
+    assert re.findall(r"(?:@|==)(\d[\d.]+)", dockerfile) == tested

@@ -49,24 +49,23 @@ def _repacked(name):
 
 
 class PackageIndex:
-    """While `down` is set, it answers 503."""
+    """While `down` is set, it answers 503. `refusal` is another status, and `login` a header."""
 
-    def __init__(self):
+    def __init__(self, *, with_tools=True):
         self.releases = {}
         self.files = {}
         self.requests = []
         self.down = False
-        for name in ("pytest", "iniconfig", "packaging", "pluggy", "pygments"):
-            self.add_file(name, *_repacked(name), "2022-01-01")
-        self.add("pytest", "3.0", "2017-01-01")
-        self.add("setuptools", "40.0", "2019-01-01", {"pkg_resources.py": ""})
-        self.add("wheel", "0.30", "2019-01-01")
-        self.add("hatchling", "1.0", "2019-01-01", {"hatchling.py": BACKEND})
+        self.refusal = self.login = None
+        if with_tools:
+            self._add_tools()
         index = self
 
         class Handler(BaseHTTPRequestHandler):
             def do_GET(self):
                 status, body = index._answer(self.path)
+                if index.login and self.headers["Authorization"] != index.login:
+                    status, body = 401, b""
                 self.send_response(status)
                 self.send_header("Content-Type", "application/vnd.pypi.simple.v1+json")
                 self.send_header("Content-Length", str(len(body)))
@@ -80,6 +79,19 @@ class PackageIndex:
 
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self._server.server_port}/simple"
+
+    def _add_tools(self):
+        for name in ("pytest", "iniconfig", "packaging", "pluggy", "pygments"):
+            self.add_file(name, *_repacked(name), "2022-01-01")
+        self.add("pytest", "3.0", "2017-01-01")
+        self.add("setuptools", "40.0", "2019-01-01", {"pkg_resources.py": ""})
+        self.add("wheel", "0.30", "2019-01-01")
+        self.add("hatchling", "1.0", "2019-01-01", {"hatchling.py": BACKEND})
+
+    def forget_dates(self):
+        for releases in self.releases.values():
+            for release in releases:
+                del release["upload-time"]
 
     def add(self, name, version, day, files=None):
         about = f"{name}-{version}.dist-info"
@@ -100,8 +112,8 @@ class PackageIndex:
     def _answer(self, path):
         self.requests.append(path)
         name = path.strip("/").rpartition("/")[2]
-        if self.down:
-            return 503, b""
+        if self.down or self.refusal:
+            return self.refusal or 503, b""
         if name in self.releases:
             page = {"meta": {"api-version": "1.1"}, "name": name, "files": self.releases[name]}
             return 200, json.dumps(page).encode()

@@ -1,22 +1,39 @@
-"""Install commands in the sandbox, with network. Every language's builder uses this."""
+"""Install commands in the sandbox, behind our proxy. Every language's builder uses this."""
 
 import os
+import re
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
-from urllib.parse import urlsplit
 
 from reviewproof.environments.base import BuildRequest
 from reviewproof.git.command import git
 from reviewproof.sandbox import Command, Finished, Limits, Mount, Session
+from reviewproof.sandbox.network.endpoints import endpoints_in
+from reviewproof.sandbox.network.run import Access, Traffic, parse_endpoints, run_with_network
 from reviewproof.util import secrets
 from reviewproof.util.errors import StepError
 
 BUILD_SECONDS = 3600
 _LOG_CHARACTERS = 6000  # for each command
 _NETWORK = ("http_proxy", "https_proxy", "no_proxy", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY")
-_CERTIFICATES = ("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "GIT_SSL_CAINFO")
+_CERTIFICATES = (
+    *("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "GIT_SSL_CAINFO"),
+    "NODE_EXTRA_CA_CERTS",
+)
+_ALLOW = "REVIEWPROOF_BUILD_ALLOW"
+# A company may give these names to its own mirror.
+_USUAL_INDEXES = (
+    *("pypi.org", "files.pythonhosted.org", "registry.npmjs.org", "registry.yarnpkg.com"),
+    *("proxy.golang.org", "sum.golang.org"),
+)
+# How uv, Go and Yarn, then npm, then pnpm, then pip say that an index wants a login.
+_NO_LOGIN = re.compile(
+    r"\b(401 \(?Unauthorized|403 \(?Forbidden|407 \(?Proxy Auth)|^npm \S+ code E40[137]\b"
+    r"|ERR_PNPM_FETCH_40[137]|\b40[137] Client Error|^User for \S+: "
+)
 _HARVEST = """
 set -e
 layer=$1 list=$2; shift 2
@@ -34,7 +51,12 @@ class Build:
     """A checkout that keeps its changes from one command to the next, and a log of them."""
 
     def __init__(
-        self, request: BuildRequest, session: Session, env: dict[str, str], mounts: list[Mount]
+        self,
+        request: BuildRequest,
+        session: Session,
+        env: dict[str, str],
+        mounts: list[Mount],
+        access: Access | None = None,
     ) -> None:
         self.request = request
         self.session = session
@@ -42,15 +64,24 @@ class Build:
         self.log = ""
         self.notes: list[str] = []
         self._mounts = mounts
+        self._access = access or Access()
         self._deadline = time.monotonic() + BUILD_SECONDS
 
+    def use_indexes(self, urls: Sequence[str]) -> None:
+        """Let the build download from the indexes that the repository names."""
+        self._access = replace(self._access, indexes=endpoints_in(" ".join(urls)))
+
     def run(self, *argv: str, env: Mapping[str, str] | None = None) -> Finished:
-        """Raises CannotBuild once the whole build has taken too long."""
+        """Raises CannotBuild once the whole build has taken too long.
+
+        Raises StepError where the set-up is at fault, so that the failure is not cached.
+        """
         limits = Limits(self._deadline - time.monotonic(), max(self.request.limits.memory_mb, 8192))
         argv_with_variables = with_variables(self.request.recipe.variables, argv)
         variables = {**self.env, **(env or {})}
-        finished = self.session.run(
-            Command(argv_with_variables, variables, b"", self._mounts, network=True, limits=limits)
+        command = Command(argv_with_variables, variables, b"", self._mounts, limits=limits)
+        finished, traffic = run_with_network(
+            self.request.sandbox, self.session, command, self._access
         )
         output = (finished.stdout + finished.stderr)[-_LOG_CHARACTERS:]
         self.log += secrets.redact(f"$ {' '.join(argv)[:1000]}\n{output}\n")
@@ -58,6 +89,10 @@ class Build:
             raise CannotBuild(f"the build took more than {BUILD_SECONDS} s")
         if "No space left on device" in finished.stderr:
             raise StepError("disk", "harness", "no space left to build an environment")
+        if not finished.ok:
+            _check_access(finished, traffic)
+        if traffic.refused:
+            self.notes.append(f"the build was refused {', '.join(sorted(traffic.refused))}")
         return finished
 
     def run_recipe(self, env: Mapping[str, str] | None = None) -> None:
@@ -79,6 +114,16 @@ class Build:
             raise CannotBuild(f"could not keep the built files: {finished.last_words()}")
 
 
+def _check_access(finished: Finished, traffic: Traffic) -> None:
+    if hosts := ", ".join(sorted(traffic.refused)):
+        message = f"the build failed without {hosts}, a private address; allow it in {_ALLOW}"
+        raise StepError("refused", "environment", message)
+    lines = f"{traffic.last_failure}\n{finished.stderr}\n{finished.stdout}".splitlines()
+    if said := next(filter(_NO_LOGIN.search, lines), None):
+        message = f"the package index or the proxy refused the login: {said.strip()[:300]}"
+        raise StepError("auth", "environment", secrets.redact(message))
+
+
 @contextmanager
 def open_build(
     request: BuildRequest,
@@ -87,17 +132,34 @@ def open_build(
     inherited: Sequence[str] = (),
     image: str | None = None,
 ) -> Iterator[Build]:
-    """`inherited` names variables, such as a registry's address, that the build may see."""
-    names = (*_NETWORK, *_CERTIFICATES, "GIT_ALLOW_PROTOCOL", *inherited)
+    """`inherited` names variables, such as a registry's address, that the build may see.
+
+    It reaches public addresses, and the hosts in those variables and in REVIEWPROOF_BUILD_ALLOW.
+    """
+    sandbox = request.sandbox
+    names = (*_CERTIFICATES, "GIT_ALLOW_PROTOCOL", *inherited)
+    names += _NETWORK if sandbox.name == "none" else ()  # else only our proxy knows the user's
     env = {name: os.environ[name] for name in names if os.environ.get(name)}
-    for word in " ".join(env.values()).split():
-        if "://" in word and "@" in word:
-            secrets.remember(urlsplit(word[word.index("://") + 1 :]).netloc.rpartition("@")[0])
-    # The sandbox already shows the system's certificates.
-    trusted = [Path(env[name]).absolute() for name in _CERTIFICATES if name in env]
-    own = [Mount(p) for p in trusted if p.exists() and not p.is_relative_to("/etc/ssl/certs")]
-    with request.sandbox.open(layers, "keep", image) as session:
-        yield Build(request, session, env | {"GIT_TERMINAL_PROMPT": "0"}, [*mounts, *own])
+    text = " ".join(env.values())
+    for login in re.findall(r"://([^/\s]+)@", text):
+        secrets.remember(login)
+    for name in env:
+        if name.endswith("_PASSWORD"):
+            secrets.remember(env[name])
+    allowed = os.environ.get(_ALLOW, "").replace(",", " ").split()
+    listed = [*parse_endpoints([*_USUAL_INDEXES, *allowed], _ALLOW), *endpoints_in(text)]
+    with sandbox.open(layers, "keep", image) as session:
+        shown = list(mounts)
+        for name in _CERTIFICATES:
+            path = Path(env.get(name, "/etc/ssl/certs")).absolute()
+            if path.is_relative_to("/etc/ssl/certs"):  # the sandbox already shows these
+                continue
+            if path.is_file():  # a copy, since an engine in a virtual machine may not see the file
+                env[name] = session.write(f"{name}.pem", path.read_bytes())
+            elif path.is_dir():
+                shown.append(Mount(path))
+        env["GIT_TERMINAL_PROMPT"] = "0"
+        yield Build(request, session, env, shown, Access(listed, public=True))
 
 
 def with_variables(variables: Mapping[str, str], argv: Sequence[str]) -> list[str]:

@@ -17,7 +17,7 @@ from reviewproof.util.files import temporary_folder, write_atomic
 log = logging.getLogger(__name__)
 
 PRIVATE = ".reviewproof"  # a folder of the workspace, for caches that tests must be able to write
-_METHOD = 1  # raise it when a change to an install should rebuild environments
+_METHOD = 2  # raise it when a change to an install should rebuild environments
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from reviewproof.contracts import Services, Spec, Task
 from reviewproof.external.failures import one_line
 from reviewproof.external.launcher import Launcher, Role, Run, ToolOptions
 from reviewproof.records import Profile
-from reviewproof.sandbox import SYSTEM_PATH, Limits, Session
+from reviewproof.sandbox import SYSTEM_PATH, Command, Finished, Limits, Sandbox, Session
 from reviewproof.sandbox.process import run_process
 from reviewproof.sandbox.programs import Program
 from reviewproof.util.errors import SetupError, StepError
@@ -21,7 +21,7 @@ _VERSION = re.compile(r"\d+\.\d+[\w.+-]*")
 class InstalledOptions(ToolOptions):
     timeout: float | None = Field(default=1800, gt=0, le=86_400)
     program: str | None = None
-    image_version: str | None = None  # the program is in the container's image, not on this machine
+    image_version: str | None = None  # stands for the container's image in the key
 
 
 def printed_version(program: Program) -> str:
@@ -33,8 +33,21 @@ def printed_version(program: Program) -> str:
             finished = run_process(argv, env=env, limits=Limits(seconds=60), cwd=home)
         except OSError as error:
             raise SetupError(f"{program.path} can't be started: {error.strerror}") from error
+    return _version_from(finished, str(program.path))
+
+
+def _version_in(container: Sandbox, name: str) -> str:
+    try:
+        with container.open_empty() as session:
+            finished = session.run(Command([name, "--version"], limits=Limits(seconds=120)))
+    except StepError as error:
+        raise SetupError(f"{name}: {error}") from error
+    return _version_from(finished, name)
+
+
+def _version_from(finished: Finished, name: str) -> str:
     if not finished.ok or not (version := _VERSION.search(finished.stdout)):
-        raise SetupError(f"`{program.path} --version` gave no version: {finished.last_words()}")
+        raise SetupError(f"`{name} --version` gave no version: {finished.last_words()}")
     return version[0]
 
 
@@ -57,15 +70,21 @@ class InstalledTool:
         self._launcher = Launcher(spec.name, role, options, services, urls)
         self.path = options.program or name
         self.program: Program | None = None
+        self._image: dict[str, JsonValue] = {}
         if options.image_version:
             self._launcher.exposure.require_in_image(self.path)
             self._version = options.image_version
             return
-        if self._launcher.exposure.container:
-            raise SetupError(
-                f"{spec.name}: this machine's {name} can't run in a container; install it in an "
-                "image, name that as `image` in reviewproof.toml, and set `image_version`"
-            )
+        if container := self._launcher.exposure.container:
+            if not self._launcher.exposure.image_has(self.path):
+                raise SetupError(
+                    f"{spec.name}: the container's image has no {self.path}, and this machine's "
+                    'programs don\'t run there; set `image = "agents"` in reviewproof.toml for '
+                    "Claude Code, Codex and PR-Agent, or name an image of your own"
+                )
+            self._image = self._launcher.image_setting
+            self._version = _version_in(container, self.path)
+            return
         self.program = self._launcher.exposure.find(self.path)
         if self.program is None:
             raise SetupError(
@@ -80,7 +99,7 @@ class InstalledTool:
         chosen = {key: value for key, value in settings.items() if value not in (None, {})}
         return Profile(
             kind=self._kind,
-            settings=chosen | self._launcher.settings,
+            settings=chosen | self._launcher.settings | self._image,
             model=model,
             version=self._version,
             paid=True,

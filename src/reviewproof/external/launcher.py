@@ -12,7 +12,7 @@ from reviewproof.contracts import Services, Task
 from reviewproof.external.exposure import Exposure
 from reviewproof.records import Record
 from reviewproof.sandbox import Command, Finished, Limits, Session
-from reviewproof.sandbox.network.run import Traffic, parse_endpoints, run_with_network
+from reviewproof.sandbox.network.run import Access, Traffic, parse_endpoints, run_with_network
 from reviewproof.util import secrets
 from reviewproof.util.errors import StepError
 
@@ -121,6 +121,12 @@ class Launcher:
         used = {key: value for key, value in granted.items() if value}
         return {"timeout": float(self._seconds), **used}
 
+    @property
+    def image_setting(self) -> dict[str, JsonValue]:
+        """For the profile of a tool that states no version: its image is all that tells it."""
+        container = self.exposure.container
+        return {"image": container.chosen_image} if container and container.chosen_image else {}
+
     def run(
         self,
         task: Task,
@@ -138,7 +144,7 @@ class Launcher:
             mounts=self.exposure.mounts(task.sandbox),
             limits=Limits(seconds=self._seconds),
         )
-        finished, traffic = run_with_network(task.sandbox, session, command, self._allowed)
+        finished, traffic = run_with_network(task.sandbox, session, command, Access(self._allowed))
         task.journal.log("standard input", stdin)
         task.journal.log("standard output", finished.stdout)
         task.journal.log("standard error", finished.stderr)

@@ -46,6 +46,7 @@ class ShellTool:
                 "command": spec.argument,
                 "variables": {**self._variables},
                 **self._launcher.settings,
+                **(self._launcher.image_setting if options.version is None else {}),
             },
             model=options.model,
             version=None if options.version is None else str(options.version),

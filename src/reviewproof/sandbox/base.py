@@ -134,6 +134,7 @@ class Sandbox(ABC):
     name: str
     # Whether this machine's programs (interpreters, tools) can run inside when mounted.
     runs_host_programs = True
+    chosen_image: str | None = None  # for tools' keys: the image, if the user named one
 
     def __init__(self, work: Path, hidden: Sequence[Path] = ()) -> None:
         self.work = work

@@ -24,7 +24,10 @@ MANIFESTS = ("go.mod", "go.sum", "go.work", "go.work.sum")
 _INHERITED = ("GOPROXY", "GOSUMDB", "GOPRIVATE", "GONOPROXY", "GONOSUMDB")
 _FOR_EVERY_TEST = ("testing", "testing/internal/testdeps")
 _MODULE = "{{with .Module}}module {{.Path}}@{{.Version}}{{end}}{{with .Error}}\n{{.}}{{end}}"
-_OUTAGE = re.compile(r'(Get "|reading )http.*(dial tcp|timeout|connection reset|: (429|5\d\d) )')
+_OUTAGE = re.compile(
+    r'(Get "|reading )http.*(dial tcp|timeout|connection reset|Bad Gateway|Forbidden'
+    r"|: (401|407|429|5\d\d) )"
+)
 # A fix may import a package of go.mod's modules that the head does not.
 _LIST = 'cd "./$0" && { [ -d vendor ] || go mod download; exec go list "$@"; }'
 # Go renews the time of each old entry that it uses, which would copy it out of its layer on every

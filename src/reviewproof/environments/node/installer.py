@@ -1,6 +1,5 @@
 """Install a project's packages with its own package manager, and our own jest and vitest."""
 
-import os
 import re
 from collections.abc import Callable, Iterator, Sequence
 from datetime import date
@@ -27,7 +26,7 @@ NODE = Wanted(
 # For projects that have neither. Both run on Node.js 18 and later.
 _RUNNERS = {"jest": ("jest@29.7.0",), "vitest": ("vitest@3.2.4", "vite@6.4.1")}
 _RUNNERS_DAY = "2025-12-01"  # fixes what those depend on
-_INHERITED = ("npm_config_registry", "NPM_CONFIG_REGISTRY", "NODE_EXTRA_CA_CERTS")
+_INHERITED = ("npm_config_registry", "NPM_CONFIG_REGISTRY")
 _PNPM_BY_LOCK_VERSION = {"5": "7", "6": "8"}
 _OUTAGE = re.compile(
     r"^npm (ERR!|error) code (EAI_AGAIN|ENOTFOUND|ECONN\w+|ETIMEDOUT|E429|E5\d\d)\b"
@@ -86,10 +85,7 @@ def _with_npm(
     # Install scripts can write to the downloads, so a repository never shares them with another.
     owner = "runners" if is_shared else request.checkout.repo.replace("/", "__")
     downloads = touch(request.cache / f"downloads-npm-{owner}")
-    trusted = Path(os.environ.get("NODE_EXTRA_CA_CERTS") or "/etc/ssl/certs").absolute()
     mounts = [Mount(downloads, writable=True)]
-    if trusted.is_file() and not trusted.is_relative_to("/etc/ssl/certs"):
-        mounts.append(Mount(trusted))
 
     def configured(build: Build) -> Sequence[str]:
         build.env |= _variables(build, downloads)
@@ -118,6 +114,7 @@ def _variables(build: Build, downloads: Path) -> dict[str, str]:
 
 def _fill(project: Project, build: Build) -> list[str]:
     recipe = build.request.recipe
+    build.use_indexes(project.registries)
     build.run_recipe()
     for root in () if recipe.install else project.roots:
         _install(build, project, root)

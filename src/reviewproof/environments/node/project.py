@@ -57,6 +57,16 @@ class Project:
     def lock_file(self, root: str) -> str | None:
         return next((n for n in LOCK_FILES if str(PurePosixPath(root, n)) in self.files), None)
 
+    @property
+    def registries(self) -> list[str]:
+        """The lines of the project's settings that name a registry."""
+        folders = {".", *self.roots, *self.packages}
+        texts = (
+            self.read(f, name) for f in folders for name in (".npmrc", ".yarnrc", ".yarnrc.yml")
+        )
+        lines = b"\n".join(filter(None, texts)).decode(errors="replace").splitlines()
+        return [line for line in lines if "registry" in line.lower()]
+
     def _root_of(self, package: str) -> str:
         if locked := nearest(package, (*LOCK_FILES, "pnpm-workspace.yaml"), self.files):
             return locked

@@ -1,7 +1,6 @@
 """The versions of Python that a container can run: the image's own, and uv's downloads."""
 
 import logging
-import os
 from pathlib import Path
 
 from packaging.specifiers import SpecifierSet
@@ -9,7 +8,13 @@ from packaging.specifiers import SpecifierSet
 from reviewproof.environments.base import BuildRequest
 from reviewproof.environments.building import open_build
 from reviewproof.environments.cache import build_once, touch
-from reviewproof.environments.python.interpreters import Interpreter, minor_of, stand_in
+from reviewproof.environments.python.interpreters import (
+    Interpreter,
+    can_download,
+    minor_of,
+    newest_first,
+    stand_in,
+)
 from reviewproof.records import Record, digest
 from reviewproof.sandbox import Command, Mount
 from reviewproof.util.files import locked
@@ -58,7 +63,8 @@ def _by_minor(paths: list[Path]) -> dict[int, Path]:
 
 
 def _downloaded(store: Path) -> dict[int, Path]:
-    return _by_minor(sorted(store.glob("cpython-3.*.*/bin/python3.*")))
+    folders = newest_first(store.glob("cpython-3.*.*/bin"))
+    return _by_minor([path for folder in folders for path in folder.glob("python3.*")])
 
 
 def _programs(request: BuildRequest) -> _Programs:
@@ -72,7 +78,7 @@ def _programs(request: BuildRequest) -> _Programs:
 
 
 def _download(minor: int, request: BuildRequest, store: Path) -> None:
-    if os.environ.get("UV_PYTHON_DOWNLOADS") == "never":
+    if not can_download(minor):
         return
     log.info("downloading Python 3.%d", minor)
     mounts = [Mount(touch(store), writable=True)]

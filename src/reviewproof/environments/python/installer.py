@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 
 from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
 from reviewproof.environments.building import Build, CannotBuild
+from reviewproof.environments.python.indexes import Indexes
 from reviewproof.environments.python.project import Project
 from reviewproof.environments.python.requirements import from_index, read_egg_requires, table
 from reviewproof.sandbox import Finished
@@ -20,6 +22,7 @@ _LATER_TOOLS = date(2024, 6, 1)  # these can make editable installs, and still h
 _FIRST_EDITABLE = date(2022, 8, 12)  # setuptools 64
 _FIRST_RUNNER = date(2022, 3, 1)  # pytest 7.0.1, the last for Python 3.6
 _OUTAGE = re.compile(r"error sending request|Request failed after|HTTP status server error|\(429 ")
+_UNDATED = re.compile(r"([\w.-]+?)-\d\S* is missing an upload date")
 _MOST_ONE_BY_ONE = 200
 
 
@@ -58,21 +61,55 @@ def _eras(day: date | None) -> Iterator[tuple[Era, str | None]]:
 class Installer:
     """`day` is the date of the packages, or None for the latest."""
 
-    def __init__(self, build: Build, python: str, day: date | None) -> None:
+    def __init__(self, build: Build, python: str, day: date | None, indexes: Indexes) -> None:
         self._build = build
         self._python = python
         self._day = day
+        self._indexes = indexes
         self._cause = ""
+        self._undated: set[str] = set()  # packages whose index gives no upload times
+        if indexes.entries:
+            has_default = bool({"UV_DEFAULT_INDEX", "UV_INDEX_URL"} & {*build.env})
+            settings = indexes.settings(has_default=has_default)
+            build.env["UV_CONFIG_FILE"] = build.session.write("uv.toml", settings)
+            build.use_indexes(indexes.urls)
 
     def uv(self, *arguments: str) -> Finished:
         """Raises StepError if the index can't be reached, so that an outage is never cached."""
-        finished = self._build.run("uv", *arguments)
+        finished = self._build.run("uv", *self._without_lost_dates(arguments))
+        if self._note_undated(finished):
+            return self.uv(*arguments)
         if not finished.ok:
             self._cause = _cause(finished)
             if _OUTAGE.search(finished.stderr):
                 message = f"the package index did not answer: {self._cause}"
                 raise StepError("network", "environment", message)
         return finished
+
+    def _note_undated(self, finished: Finished) -> bool:
+        """Whether uv has just passed over more packages because they have no upload time."""
+        names = {*map(canonicalize_name, _UNDATED.findall(finished.stderr.replace("`", "")))}
+        if not (new := names - self._undated):
+            return False
+        self._undated |= new
+        what = ", ".join(sorted(new))
+        if new & {"pytest", *_BUILD_TOOLS}:  # these come from the main index
+            self._day, what = None, "any package"
+        self._build.notes.append(f"the date did not hold for {what}: the index has no upload times")
+        return True
+
+    def _without_lost_dates(self, arguments: Sequence[str]) -> list[str]:
+        others = [word for word in arguments if not word.startswith("--exclude-newer")]
+        if self._day is None or len(others) == len(arguments):
+            return others
+        exempt = [f"--exclude-newer-package={name}=false" for name in sorted(self._undated)]
+        return [*arguments[:2], *exempt, *arguments[2:]]
+
+    def _named(self, *requirements: Requirement) -> list[str]:
+        """Arguments that take each package from where the project says that it is."""
+        if (manifest := self._indexes.manifest_for(requirements)) is None:
+            return list(map(str, requirements))
+        return [f"--requirements={self._build.session.write('pyproject.toml', manifest)}"]
 
     def try_install(self, what: str, *arguments: str, not_before: date | None = None) -> bool:
         day = self._day and max(self._day, not_before or self._day)
@@ -116,7 +153,7 @@ class Installer:
             self._one_by_one(direct or self._from_setup_py(project) or project.requirements)
 
     def as_many_as_possible(self, what: str, requirements: Sequence[Requirement]) -> None:
-        if requirements and not self.try_install(what, *map(str, requirements)):
+        if requirements and not self.try_install(what, *self._named(*requirements)):
             self._build.notes.append(f"{what} were installed one by one ({self._cause})")
             self._one_by_one(requirements)
 
@@ -124,8 +161,8 @@ class Installer:
         """Only ready-made wheels: these are a convenience, and some take long to compile."""
         wanted = [r for r in project.test_requirements if r.name != "pytest"][:_MOST_ONE_BY_ONE]
         install = ("pip", "install", "--only-binary=:all:", *self._dated)
-        if wanted and not self.uv(*install, *map(str, wanted)).ok:
-            left = [r.name for r in wanted if not self.uv(*install, str(r)).ok]
+        if wanted and not self.uv(*install, *self._named(*wanted)).ok:
+            left = [r.name for r in wanted if not self.uv(*install, *self._named(r)).ok]
             self._build.notes += [f"test dependencies left out: {', '.join(left)}"] if left else []
 
     def project(self, project: Project) -> None:
@@ -155,13 +192,14 @@ class Installer:
         left = [
             requirement.name
             for requirement in requirements[:_MOST_ONE_BY_ONE]
-            if not self.uv("pip", "install", *self._dated, str(requirement)).ok
+            if not self.uv("pip", "install", *self._dated, *self._named(requirement)).ok
             and not self._any_wheel(requirement)
         ]
         self._build.notes += [f"left out: {', '.join(left)}"] if left else []
 
     def _any_wheel(self, requirement: Requirement) -> bool:
-        if done := self.uv("pip", "install", "--only-binary=:all:", requirement.name).ok:
+        any_version = self._named(Requirement(requirement.name))
+        if done := self.uv("pip", "install", "--only-binary=:all:", *any_version).ok:
             self._build.notes.append(f"the latest {requirement.name} stands in for {requirement}")
         return done
 

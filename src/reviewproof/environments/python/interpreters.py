@@ -5,13 +5,14 @@ import os
 import re
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date
 from functools import cache
 from pathlib import Path
 
 from packaging.specifiers import SpecifierSet
+from packaging.version import Version
 from uv import find_uv_bin
 
 from reviewproof.environments.cache import touch
@@ -23,6 +24,7 @@ log = logging.getLogger(__name__)
 
 OLDEST = 6  # the last pytest for 3.5 is too old to drive
 MODERN = 11  # has what today's oracles use, and still has distutils and imp
+_OLDEST_DOWNLOAD = 8  # uv offers none before it
 _DOWNLOAD_SECONDS = 300
 
 
@@ -93,9 +95,23 @@ def _nearest(wish: int, minors: list[int]) -> int:
     return min(minors, key=lambda minor: (abs(minor - wish), minor))
 
 
+def newest_first(folders: Iterable[Path]) -> list[Path]:
+    """Interpreters' bin folders, by the version in their parents' names. Variants come last."""
+    return sorted(folders, key=lambda f: ("+" not in f.parent.name, _version(f)), reverse=True)
+
+
+def _version(folder: Path) -> Version:
+    found = re.search(r"3\.\d+(\.\d+)?((a|b|rc)\d+)?", folder.parent.name)
+    return Version(found[0] if found else "0")
+
+
+def can_download(minor: int) -> bool:
+    return minor >= _OLDEST_DOWNLOAD and os.environ.get("UV_PYTHON_DOWNLOADS") != "never"
+
+
 def _installed(store: Path) -> dict[int, Path]:
     found: dict[int, Path] = {}
-    for folder in _folders(store):
+    for folder in sorted(_folders(store), key=lambda folder: _version(folder).is_prerelease):
         for path in sorted(folder.glob("python3.*")):
             if (minor := minor_of(path.name.removeprefix("python"))) and os.access(path, os.X_OK):
                 found.setdefault(minor, path.resolve())
@@ -106,8 +122,8 @@ def _folders(store: Path) -> Iterator[Path]:
     data = Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share")
     pyenv = Path(os.environ.get("PYENV_ROOT") or Path.home() / ".pyenv")
     for managed in (store, Path(os.environ.get("UV_PYTHON_INSTALL_DIR") or data / "uv/python")):
-        yield from sorted(managed.glob("cpython-3.*/bin"))
-    yield from sorted(pyenv.glob("versions/3.*[0-9]/bin"), reverse=True)
+        yield from newest_first(managed.glob("cpython-3.*/bin"))
+    yield from newest_first(pyenv.glob("versions/3.*[0-9]/bin"))
     yield Path(sys.base_prefix, "bin")
     # A shim works only with its manager's files in the home folder.
     yield from (Path(p) for p in os.get_exec_path() if p and Path(p).name != "shims")
@@ -116,7 +132,7 @@ def _folders(store: Path) -> Iterator[Path]:
 @cache
 def _download(minor: int, store: Path) -> None:
     """uv checks the archive's hash, and runs nothing from a repository."""
-    if os.environ.get("UV_PYTHON_DOWNLOADS") == "never":
+    if not can_download(minor):
         return
     log.info("downloading Python 3.%d", minor)
     argv = [find_uv_bin(), "python", "install", "--no-bin", "--no-config", f"3.{minor}"]

@@ -15,6 +15,7 @@ from packaging.utils import canonicalize_name
 
 from reviewproof.environments.base import BuildRequest
 from reviewproof.environments.python.hints import imported_modules
+from reviewproof.environments.python.indexes import Indexes, read_indexes
 from reviewproof.environments.python.requirements import listed, read_requirements, table
 
 _MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg")
@@ -121,6 +122,14 @@ class Project:
     @cached_property
     def build_requirements(self) -> list[Requirement]:
         return listed(table(self.pyproject, "build-system"), "requires")
+
+    @cached_property
+    def indexes(self) -> Indexes:
+        folders = [self.folder, *map(str, PurePosixPath(self.folder).parents)]
+        texts = (self._read(self.path(name)) for name in (*_RUNTIME_FILES, *_TEST_FILES))
+        return read_indexes(
+            folders, lambda path: self._toml(posixpath.normpath(path)), "\n".join(texts)
+        )
 
     @cached_property
     def metadata_text(self) -> str:

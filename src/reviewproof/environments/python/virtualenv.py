@@ -14,6 +14,7 @@ from uv import find_uv_bin
 from reviewproof.environments.base import BuildFailure, BuildRequest
 from reviewproof.environments.building import Build, CannotBuild, open_build, submodules
 from reviewproof.environments.cache import Built, build_once, touch
+from reviewproof.environments.python.indexes import Indexes
 from reviewproof.environments.python.installer import Installer
 from reviewproof.environments.python.interpreters import Interpreter
 from reviewproof.environments.python.project import Project
@@ -25,7 +26,7 @@ from reviewproof.util.files import remove_tree, temporary_folder, write_atomic
 
 log = logging.getLogger(__name__)
 
-_METHOD = 1  # raise it when a change here or in the installer should rebuild environments
+_METHOD = 2  # raise it when a change here or in the installer should rebuild environments
 _INDEXES = ("UV_DEFAULT_INDEX", "UV_INDEX", "UV_INDEX_URL", "UV_EXTRA_INDEX_URL", "PIP_INDEX_URL")
 _UV_SETTINGS = ("UV_HTTP_TIMEOUT", "UV_HTTP_RETRIES", "UV_SYSTEM_CERTS", "UV_TORCH_BACKEND")
 _LEFTOVERS = ("__pycache__", ".eggs", "**/build/lib*", "**/build/temp*", "**/build/bdist*")
@@ -64,9 +65,14 @@ def installation_for(request: BuildRequest, plan: Plan) -> Installation | BuildF
         inputs += [request.checkout.repo, project.folder, project.build_inputs, request.recipe]
         inputs += [submodules(request) if plan.submodules else None]
         inputs += [request.checkout.head if request.recipe.install else None]  # may read anything
+    # A shared environment holds only pytest, and no repository has a say in where that is from.
+    indexes = (project or Project(request)).indexes if project or plan.packages else Indexes()
+    inputs += [indexes.entries] if indexes.entries else []
     place = [interpreter.path, request.sandbox.identity, list(map(os.environ.get, _INDEXES))]
     folder = request.cache / f"python-{digest([inputs, place])}"
-    built = build_once(folder, _Built, _Builder(request, plan).build, _Built.is_worth_retrying)
+    built = build_once(
+        folder, _Built, _Builder(request, plan, indexes).build, _Built.is_worth_retrying
+    )
     if built.failure:
         return BuildFailure(f"Python 3.{interpreter.minor}: {built.failure}", built.log)
     contents = f"the project in {project.folder}" if project else "no project installed"
@@ -86,6 +92,7 @@ def installation_for(request: BuildRequest, plan: Plan) -> Installation | BuildF
 class _Builder:
     request: BuildRequest
     plan: Plan
+    indexes: Indexes
 
     def build(self, folder: Path) -> _Built:
         request, plan = self.request, self.plan
@@ -100,7 +107,8 @@ class _Builder:
         log.info("building a Python 3.%d environment for %s", plan.interpreter.minor, owner)
         with temporary_folder() as empty:
             layers = request.checkout.layers(history=False) if plan.project else [empty]
-            with open_build(request, layers, mounts, (*_INDEXES, *_UV_SETTINGS)) as build:
+            inherited = (*_INDEXES, *_UV_SETTINGS, *self.indexes.login_variables)
+            with open_build(request, layers, mounts, inherited) as build:
                 build.env |= _variables(build, venv, uv, downloads)
                 try:
                     built = self._fill(build, venv, layer)
@@ -112,7 +120,7 @@ class _Builder:
 
     def _fill(self, build: Build, venv: Path, layer: Path) -> _Built:
         plan, python = self.plan, str(venv / "bin/python")
-        installer = Installer(build, python, plan.day)
+        installer = Installer(build, python, plan.day, self.indexes)
         made = installer.uv(
             "venv", "--allow-existing", "--no-project", f"-p{plan.interpreter.path}", str(venv)
         )

@@ -5,6 +5,7 @@ import tempfile
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from importlib.metadata import version
+from importlib.resources import files
 from pathlib import Path
 from typing import IO, Any
 
@@ -21,6 +22,7 @@ from reviewproof.util.interruption import check_interrupted
 log = logging.getLogger(__name__)
 
 BASE = "docker.io/library/python:3.11-bookworm"  # with git and compilers, for x86-64 and Arm
+AGENTS = "agents"  # as `image` in the config, it stands for agents.Dockerfile
 _TOOLS = ("pytest", "ruff", "uv")
 _DOCKERFILE = ".reviewproof.dockerfile"
 _SILENT_SECONDS = 3600
@@ -95,10 +97,19 @@ def built_image(engine: Engine, dockerfile: str, context: Path | None = None) ->
 
 def default_image(engine: Engine) -> Image:
     """It has the tools that bubblewrap would take from our own installation, at equal versions."""
-    pins = " ".join(f"{tool}=={version(tool)}" for tool in _TOOLS)
-    install = f"python3 -m pip install --no-cache-dir --disable-pip-version-check {pins}"
+    install = f"python3 -m pip install --no-cache-dir --disable-pip-version-check {_pins()}"
     # Containers are read-only, so the modules that every test run needs are compiled here.
     return built_image(engine, f"FROM {BASE}\nRUN {install} && python3 -m pytest --help\n")
+
+
+def agents_image(engine: Engine) -> Image:
+    """The default image's tools, with Claude Code, Codex and PR-Agent."""
+    text = files(__package__).joinpath("agents.Dockerfile").read_text("utf-8")
+    return built_image(engine, text.replace(" ".join(_TOOLS), _pins()))
+
+
+def _pins() -> str:
+    return " ".join(f"{tool}=={version(tool)}" for tool in _TOOLS)
 
 
 def _pack(dockerfile: str, context: Path | None, archive: IO[bytes]) -> None:

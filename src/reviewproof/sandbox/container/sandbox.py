@@ -9,7 +9,14 @@ from typing import Self
 
 from reviewproof.sandbox.base import Changes, Command, Sandbox, Session
 from reviewproof.sandbox.container.engine import connect
-from reviewproof.sandbox.container.images import Image, NoImage, default_image, pulled_image
+from reviewproof.sandbox.container.images import (
+    AGENTS,
+    Image,
+    NoImage,
+    agents_image,
+    default_image,
+    pulled_image,
+)
 from reviewproof.sandbox.container.leftovers import remove_leftovers
 from reviewproof.sandbox.container.session import ContainerSession
 from reviewproof.sandbox.container.workspace import can_overlay, copied, in_place, overlaid
@@ -30,7 +37,14 @@ class Container(Sandbox):
         # Elsewhere the engine is in a virtual machine, whose shared folders can't hold an overlay.
         self.overlays = sys.platform == "linux"
         try:
-            self.image = pulled_image(self.engine, image) if image else default_image(self.engine)
+            if image == AGENTS:
+                # Its id differs on each machine that builds it, and a paid review would be lost.
+                self.image, self.chosen_image = agents_image(self.engine), AGENTS
+            elif image:
+                self.image = pulled_image(self.engine, image)
+                self.chosen_image = self.image.id
+            else:
+                self.image = default_image(self.engine)
         except (NoImage, StepError) as error:
             raise SetupError(f"{error}; name another as `image` in reviewproof.toml") from error
 

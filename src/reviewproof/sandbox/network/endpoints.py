@@ -11,6 +11,7 @@ from reviewproof.util.errors import InputError
 _PORTS = {"": (80, 443), "http": (80,), "https": (443,)}
 _HOST = re.compile(r"(\*\.)?[a-z0-9_-]+(\.[a-z0-9_-]+)*|[0-9a-f:]+")
 _THIS_MACHINE = {"localhost", "127.0.0.1"}
+_FORGES = ("github.com", "githubusercontent.com", "gitlab.com")
 
 
 @dataclass(frozen=True, order=True)
@@ -46,6 +47,32 @@ def endpoints_of(text: str) -> list[Endpoint]:
     if url.scheme not in _PORTS or not _HOST.fullmatch(host) or url.username or port == 0:
         return []
     return [Endpoint(host, number) for number in ([port] if port else _PORTS[url.scheme])]
+
+
+def endpoints_in(text: str) -> list[Endpoint]:
+    """The hosts of all the http(s) URLs in a text, whatever logins they hold."""
+    urls = re.findall(r"(https?://)(?:[^/\s]*@)?([^/\s,|\"']+)", text)
+    return [endpoint for scheme, host in urls for endpoint in endpoints_of(scheme + host)]
+
+
+def reaches_forge(entries: Iterable[str], clone_url: str | None = None) -> bool:
+    """Whether a tool that may reach these hosts could look up a PR's later commits.
+
+    Args:
+        entries: Hosts, as in an `allow` list or under `allow` in a profile's settings.
+        clone_url: The case's own, for a forge other than github.com and gitlab.com.
+
+    Example:
+        reaches_forge(["api.github.com:443"])  # True
+    """
+    own = re.match(r"(?:\w+://)?(?:[^/]*@)?([\w.-]+)", clone_url or "")
+    forges = [*_FORGES, *([own[1].lower()] if own else [])]
+    for host in {endpoint.host for entry in entries for endpoint in endpoints_of(entry.strip())}:
+        for forge in forges:
+            covers_forge = host.startswith("*.") and forge.endswith(host[1:])
+            if covers_forge or f".{host}".endswith(f".{forge}"):
+                return True
+    return False
 
 
 def parse_endpoints(entries: Iterable[str], owner: str) -> list[Endpoint]:

@@ -13,6 +13,8 @@ import sys
 import threading
 from contextlib import suppress
 
+_FOR_YARN = ("YARN_HTTP_PROXY", "YARN_HTTPS_PROXY")
+
 
 def pump(source: socket.socket, target: socket.socket) -> None:
     try:
@@ -75,7 +77,7 @@ def _main(proxy_path: str, local: str, started: str, *command: str) -> None:
             threading.Event().wait()
         os._exit(0)
     os.wait()
-    for name in ("HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"):
+    for name in ("HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy", *_FOR_YARN):
         os.environ[name] = f"http://127.0.0.1:{front.getsockname()[1]}"
     os.environ["NODE_USE_ENV_PROXY"] = "1"
     for number in (

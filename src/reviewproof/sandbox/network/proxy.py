@@ -1,17 +1,18 @@
-"""The proxy outside the sandbox: CONNECT and plain HTTP, to listed hosts and ports only."""
+"""The proxy outside the sandbox: CONNECT and plain HTTP, to what an Access admits."""
 
 import re
 import socket
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from http.client import HTTPException
 from typing import Self
 
+from reviewproof.sandbox.network.access import Access
 from reviewproof.sandbox.network.endpoints import Endpoint, endpoints_of
 from reviewproof.sandbox.network.forward import splice
-from reviewproof.sandbox.network.upstream import connect
+from reviewproof.sandbox.network.upstream import addresses_of, connect, users_proxy
 from reviewproof.util.files import SHORT_TEMPORARY_PLACE, temporary_folder
 
 MAX_HEAD_BYTES = 64 * 2**10
@@ -30,14 +31,15 @@ class Traffic:
 
     refused: set[str] = field(default_factory=set)
     unreachable: set[str] = field(default_factory=set)
+    last_failure: str = ""  # why the latest of those could not be reached
 
 
 class Proxy:
     """Serves `socket` while the `with` block lasts. Leaving it cuts every connection."""
 
-    def __init__(self, allowed: Sequence[Endpoint]) -> None:
+    def __init__(self, access: Access) -> None:
         self.traffic = Traffic()
-        self._allowed = allowed
+        self._access = access
         self._slots = threading.Semaphore(MAX_CONNECTIONS)
         self._open: set[socket.socket] = set()
         self._closing = False
@@ -99,21 +101,28 @@ class Proxy:
         if request is None or not asked:
             return _reply(client, "400 Bad Request", "not a proxy request")
         (target,) = asked
-        if not any(rule.admits(target) for rule in self._allowed):
+        access, tunnel = self._access, bool(request["tunnel"])
+        is_listed = access.lists(target)
+        addresses = addresses_of(target) if is_listed or access.public else []
+        admitted = (access.admits(target, a, request["method"] or "CONNECT") for a in addresses)
+        if not (is_listed or (access.public and all(admitted))):
             _note(self.traffic.refused, target)
-            return _reply(client, "403 Forbidden", f"{target} is not in this tool's `allow` list")
+            why = "a private address" if access.public else "not in this tool's `allow` list"
+            return _reply(client, "403 Forbidden", f"{target} is {why}")
         try:
-            server = connect(target, tunnel=bool(request["tunnel"]))
-        except (OSError, ValueError, HTTPException):
+            via = users_proxy(target, tunnel=tunnel)
+            server = via.connect(target, tunnel=tunnel) if via else connect(addresses, target.port)
+        except (OSError, ValueError, HTTPException) as error:
             _note(self.traffic.unreachable, target)
+            self.traffic.last_failure = f"{target}: {error}"
             return _reply(client, "502 Bad Gateway", f"could not connect to {target}")
         self.traffic.unreachable.discard(str(target))
         with self._tracked(server):
             server.settimeout(None)
-            if request["tunnel"]:
+            if tunnel:
                 client.sendall(b"HTTP/1.1 200 OK\r\n\r\n")
             else:
-                server.sendall(_origin_head(request, headers))
+                server.sendall(_passed_on(request, headers, via.headers if via else None))
             server.sendall(rest)
             return splice(client, server)
 
@@ -128,13 +137,20 @@ def _read_head(client: socket.socket) -> tuple[bytes, bytes]:
     return b"", b""
 
 
-def _origin_head(request: re.Match[str], headers: list[bytes]) -> bytes:
-    """The request as its server expects it. It closes, since the next may be for another host."""
-    path = "/" + request["path"].removeprefix("/")
+def _passed_on(
+    request: re.Match[str], headers: list[bytes], for_proxy: Mapping[str, str] | None
+) -> bytes:
+    """The request for its server, or for the user's proxy.
+
+    It closes the connection, since the next may be for another host.
+    """
+    origin = "" if for_proxy is None else request["origin"]
+    path = f"{origin}/{request['path'].removeprefix('/')}"
     start = [
         f"{request['method']} {path} {request['version']}",
         f"Host: {request['origin'].removeprefix('http://')}",
         "Connection: close",
+        *(f"{name}: {value}" for name, value in (for_proxy or {}).items()),
     ]
     kept = [header for header in headers if not header.lower().startswith(_HOP_HEADERS)]
     return b"\r\n".join([*(line.encode("latin-1") for line in start), *kept, b"", b""])

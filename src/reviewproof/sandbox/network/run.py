@@ -1,32 +1,32 @@
-"""A way out of the sandbox to listed hosts only.
+"""A way out of the sandbox to what an Access admits.
 
 The sandbox keeps its empty network namespace. A forwarder inside it passes connections over a
 mounted unix socket to a proxy outside, which makes every decision.
 """
 
 import sys
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
 
 from reviewproof.sandbox import Command, Finished, Mount, Sandbox, Session
+from reviewproof.sandbox.network.access import Access
 from reviewproof.sandbox.network.endpoints import Endpoint, parse_endpoints
 from reviewproof.sandbox.network.proxy import Proxy, Traffic
 from reviewproof.sandbox.programs import Program, require_program
 from reviewproof.util.errors import StepError
 
-__all__ = ["Endpoint", "Traffic", "parse_endpoints", "run_with_network"]
+__all__ = ["Access", "Endpoint", "Traffic", "parse_endpoints", "run_with_network"]
 
 
 def run_with_network(
-    sandbox: Sandbox, session: Session, command: Command, allowed: Sequence[Endpoint]
+    sandbox: Sandbox, session: Session, command: Command, access: Access
 ) -> tuple[Finished, Traffic]:
-    """Run `command` so that it reaches `allowed` and nothing else."""
+    """Run `command` so that it reaches what `access` admits and nothing else."""
     if sandbox.name == "none":
         return session.run(replace(command, network=True)), Traffic()
-    if not allowed:
+    if not (access.listed or access.public):
         return session.run(command), Traffic()
     python, mounts = "python3", list(command.mounts)
     if sandbox.runs_host_programs:
@@ -34,8 +34,8 @@ def run_with_network(
         mounts += _own_python().mounts
     script = session.write("forward.py", files(__package__).joinpath("forward.py").read_bytes())
     started = session.write("forwarding", "")
-    local = ",".join(sorted({f"{e.host}:{e.port}" for e in allowed if e.is_loopback}))
-    with Proxy(allowed) as proxy:
+    local = ",".join(sorted({f"{e.host}:{e.port}" for e in access.listed if e.is_loopback}))
+    with Proxy(access) as proxy:
         argv = [python, "-I", "-S", script, str(proxy.socket), local, started, *command.argv]
         mounts.append(Mount(proxy.socket))
         finished = session.run(replace(command, argv=argv, mounts=mounts))

@@ -54,6 +54,7 @@ def test_an_ignored_file_is_kept_unless_a_tool_made_it(tmp_path, sandbox):
         assert {*task.checkout.files_after(task.capture(session))} == {*written}
 
 
+@pytest.mark.slow
 def test_a_fix_that_is_too_large_names_its_file(shop, sandbox):
     task = shop.task()
     with task.session() as session:

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from reviewproof.sandbox import Command, Mount, choose_sandbox
-from reviewproof.sandbox.container.engine import addresses
+from reviewproof.sandbox.container.engine import Engine, addresses
 from reviewproof.sandbox.container.leftovers import labels
 from reviewproof.util.errors import SetupError, StepError
 from tests.support.cli import refusal, reviewproof_json
@@ -130,11 +130,13 @@ json.dump({"findings": [{"message": json.dumps(said)}]}, open(os.environ["RB_OUT
 
 def test_a_whole_run_as_on_a_mac(engine, shop, monkeypatch):
     """`auto` takes a container, workspaces are copies, and no program of this machine runs."""
-    from reviewproof import sandbox
+    from reviewproof.sandbox import choose
     from reviewproof.sandbox.container import sandbox as container
 
-    for module in (sandbox, container):
+    for module in (choose, container):
         monkeypatch.setattr(module, "sys", type("Mac", (), {"platform": "darwin"}))
+    created, create = [], Engine.create
+    monkeypatch.setattr(Engine, "create", lambda *a: created.append(a[1]) or create(*a))
     script(shop.folder / "review.py", REVIEWER)
     with Loopback() as model, Loopback() as other:
         mine = {"spec": "cmd:./review.py", "model_base_url": model.url}
@@ -151,6 +153,10 @@ def test_a_whole_run_as_on_a_mac(engine, shop, monkeypatch):
     assert json.loads(finding["message"]) == ['{"hello": "there"}', "403", "Change\nAdd mean\n"]
     assert (len(model.requests), len(other.requests)) == (1, 0)
     assert list(shop.folder.glob("c/environments/prebuilt-*"))  # made only in a container
+    # Colima shares only the home folder, so nothing may come from TMPDIR.
+    mounts = (mount for config in created for mount in config["HostConfig"]["Mounts"])
+    outside = {m["Source"] for m in mounts if not m["Source"].startswith(f"{shop.folder}/")}
+    assert outside <= {"/etc/ssl/certs/ca-certificates.crt"}
     assert held_by(engine, shop.folder) == ([], [])
 
 

@@ -26,7 +26,7 @@ ORACLES = {
 # The real command, which then says what it used, not counting its children.
 DRIVER = """
 import atexit, json, os, resource, sys
-from reviewproof.cli import main
+from reviewproof.cli.app import main
 
 @atexit.register
 def tell():

@@ -20,7 +20,7 @@ from pathlib import Path
 
 from reviewproof.engine.config import Config
 from reviewproof.engine.context import Context
-from reviewproof.engine.grader import prepare
+from reviewproof.engine.grader import open_grader
 from reviewproof.environments.building import open_build
 from reviewproof.sandbox import SYSTEM_PATH, Command, Mount
 
@@ -103,9 +103,10 @@ def main(bench, repos, *cases):
     context = Context(bench, Config(repos=Path(repos), case=cases))
     rows = []
     for case in context.case_ids():
-        prepared = prepare(context, case, save=False)
+        prepared = open_grader(context, case, save=False)
+        prepared.choose_environments()
         oracle = prepared.verified[0]
-        runner, patch = prepared.environments["python"], prepared.references[oracle.id]
+        runner, patch = prepared.environments["python"]._environment, prepared.references[oracle.id]
         ours, bare = ours_and_bare(runner, oracle, patch)
         slow = reinstalling(runner, oracle, patch)
         row = {

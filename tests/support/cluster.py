@@ -17,7 +17,6 @@ from reviewproof.store import Benchmark
 from tests.support.repos import Repo
 
 KEY_VARIABLE = "TILL_KEY"
-PATIENCE = "DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT"
 _LOOPBACK = ("--host=127.0.0.1", "--no-dashboard", "--dashboard-address=127.0.0.1:0")
 _ORACLE = "from price import PRICE\n\n\ndef test_price():\n    assert PRICE == 2\n"
 
@@ -133,3 +132,8 @@ class Till:
 
     def outcomes(self):
         return [(v.case, v.reviewer, v.outcome) for v in report(self.path).verdicts]
+
+    def figures(self):
+        """The report, without what depends on the clock."""
+        timed = {"reviewers": {"__all__": {"minutes_per_review"}}}
+        return report(self.path).model_dump(exclude=timed)

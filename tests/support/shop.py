@@ -35,8 +35,10 @@ class Shop:
         self.bench.save_recipe(self.id, Recipe(python="current"))
         self.set_oracle(ORACLE)
 
-    def set_oracle(self, code, name="c1"):
-        oracle = Oracle(id=name, comment="c1", filename="test_oracle.py", code=code)
+    def set_oracle(self, code, name="c1", decision="accepted"):
+        """An accepted oracle is spared the sham fixes, which would slow every run."""
+        fields = {"filename": "test_oracle.py", "code": code, "decision": decision}
+        oracle = Oracle(id=name, comment="c1", **fields)
         self.bench.save_oracle(self.id, oracle)
         return oracle
 

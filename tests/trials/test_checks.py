@@ -45,11 +45,13 @@ def test_a_fixer_that_needs_no_review_shows_in_the_generic_control(shop):
     assert passes(report(shop.path).controls) == {"control-generic": 1, "control-none": 0}
 
 
-def test_controls_that_could_cost_money_are_only_offered(shop, caplog):
-    caplog.set_level("INFO", "reviewproof")
-    run_shop(shop, fixer={"spec": REPAIRS, "model_base_url": "http://127.0.0.1:9"}, controls=None)
-    assert set(report(shop.path).controls) == {"control-none"}
-    assert "--controls all" in caplog.text
+def test_the_generic_control_runs_by_default_with_a_paid_fixer(shop):
+    nit = FINDS.replace("divides by zero", "nit: add a blank line")
+    fixer = {"spec": REPAIRS, "model_base_url": "http://127.0.0.1:9"}
+    run_shop(shop, reviewers={"mine": nit}, fixer=fixer, controls=None)
+    result = report(shop.path)
+    assert passes(result.controls) == {"control-generic": 1, "control-none": 0}
+    assert result.reviewers["mine"].lift.difference == 0
 
 
 @pytest.mark.parametrize(

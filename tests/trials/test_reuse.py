@@ -11,7 +11,13 @@ echo "<testsuite><testcase name='mean'>$failure</testcase></testsuite>" > "$RP_J
 
 def test_an_equal_patch_runs_once_for_each_repeat_however_many_trials_want_it_at_once(shop):
     log = shop.folder / "runs"
-    oracle = Oracle(id="c1", comment="c1", filename="oracle.sh", code=COUNTS.format(log=log))
+    oracle = Oracle(
+        id="c1",
+        comment="c1",
+        filename="oracle.sh",
+        code=COUNTS.format(log=log),
+        decision="accepted",
+    )
     shop.bench.save_oracle(shop.id, oracle)
     shop.bench.save_recipe(shop.id, Recipe(test='sh "$RP_TEST"'))
     reviewers = {name: FINDS.replace("divides", name) for name in "abc"}

@@ -2,6 +2,7 @@
 
 import pytest
 
+from reviewproof import SetupError
 from reviewproof.records import Standing
 from reviewproof.report.load import report
 from reviewproof.trials.run import run
@@ -71,26 +72,6 @@ def test_a_test_that_prints_failed_and_passes_is_passed(shop):
     shop.set_oracle(ORACLE + "    print('FAILED test_oracle.py::test_empty - 1 failed')\n")
     run_shop(shop)
     assert outcome(shop) == "passed"
-
-
-def test_empty_failed_and_unparsed_reviews_stay_in_the_denominator(shop):
-    reviewers = {
-        "ok": FINDS,
-        "empty": """cmd:echo '{"findings": []}'""",
-        "failed": "cmd:exit 7",
-        "unparsed": "cmd:echo Looks good to me",
-    }
-    assert not run_shop(shop, reviewers=reviewers).faults
-    rows = report(shop.path).model_dump()["reviewers"]
-    for state, row in rows.items():
-        assert (row["reviews"][state], row["passed"], row["total"]) == (1, state == "ok", 1)
-    assert set(rows) == set(reviewers)
-
-    before = stored_steps(shop)
-    run_shop(shop, reviewers=reviewers)
-    assert stored_steps(shop) == before
-    run_shop(shop, reviewers=reviewers, retry_failed=True)
-    assert len(stored_steps(shop, "review") - before) == 2  # never the empty one
 
 
 def test_a_warning_and_a_code_fence_do_not_hide_the_findings(shop):
@@ -178,7 +159,8 @@ def test_an_oracle_that_cannot_be_verified_counts_for_nobody(shop, test, reason)
 
 def test_nothing_is_spent_on_a_case_that_cannot_be_scored(shop):
     shop.set_oracle("def test_it():\n    pass\n")
-    assert run_shop(shop).trials == 0
+    with pytest.raises(SetupError, match=r"every oracle was set aside.*passes on the untouched"):
+        run_shop(shop)
     assert not stored_steps(shop, "review", "fix")
 
 

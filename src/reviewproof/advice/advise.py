@@ -11,7 +11,7 @@ from reviewproof.engine.context import Context
 from reviewproof.records import Record, digest
 from reviewproof.report.comparison import Comparison, find_entrant
 from reviewproof.report.counting import scored_rows
-from reviewproof.report.results import Results, Row, read_results, settled_review
+from reviewproof.report.results import Results, Row, read_results
 from reviewproof.report.schema import ReportOptions
 from reviewproof.util.errors import InputError
 
@@ -95,7 +95,7 @@ def _instructive(results: Results, rows: Sequence[Row], reviewer: str) -> list[R
     delivered = {
         entry.case.id
         for entry in results.cases
-        for review in map(settled_review, entry.trials[reviewer])
+        for review in (t.settled_review for t in entry.trials[reviewer])
         if review and review.state in ("ok", "empty")
     }
     sound = [row for row in rows if row.comment and not (row.audit and row.audit.flags)]

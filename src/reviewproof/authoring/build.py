@@ -53,16 +53,16 @@ def build(
         raise InputError(f"{context.bench.path} has no cases; add some with `reviewproof mine`")
     writer = open_model(settings.model, context.services, fault="provider")
     spec = plugins.parse_spec("fixer", context.config.fixer or f"agent:{settings.model}")
-    fixer = plugins.load("fixer", spec, context.services)
-    _ = context.sandbox
-    case_ids = context.with_clones(case_ids)
-    if labels is not None:
-        import_labels(context.bench, Path(labels))
-    work = partial(build_case, context, settings, writer, fixer)
-    try:
-        faults = in_parallel("building", work, case_ids, context.config.jobs)
-    finally:
-        summary = _summary(context.bench)
+    fixer = plugins.open_tool("fixer", spec, context.services)
+    with context.executing([fixer]):
+        case_ids = context.with_clones(case_ids)
+        if labels is not None:
+            import_labels(context.bench, Path(labels))
+        work = partial(build_case, context, settings, writer, fixer)
+        try:
+            faults = in_parallel("building", work, case_ids, context.width)
+        finally:
+            summary = _summary(context.bench)
     found = tuple(fault for case in faults for fault in case)
     return summary.model_copy(update={"faults": found, "dollars": context.budget.spent})
 

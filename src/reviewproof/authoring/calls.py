@@ -7,8 +7,8 @@ from typing import Any, TypeVar
 from pydantic import BaseModel
 
 from reviewproof.authoring.prompting import Question
-from reviewproof.contracts import Fixer
-from reviewproof.engine.grader import PreparedCase
+from reviewproof.engine.executor import Call, Tool
+from reviewproof.engine.grader import Grader
 from reviewproof.engine.steps import Step, run_step
 from reviewproof.llm import Model, count_tokens
 from reviewproof.records import Comment, Fix, StepResult, Usage, digest
@@ -29,9 +29,9 @@ class _Answered(StepResult):
 class Calls:
     """A call that fails raises StepError. What each one cost is added to `usage`."""
 
-    prepared: PreparedCase
+    grader: Grader
     model: Model
-    fixer: Fixer
+    fixer: Tool
     usage: dict[Stage, Usage] = field(default_factory=dict)
 
     def ask(self, stage: Stage, question: Question[A]) -> A:
@@ -58,7 +58,7 @@ class Calls:
 
     def fix(self, comment: Comment) -> str:
         """The fixer's patch for what the reviewers wrote, without the author's replies."""
-        case, context = self.prepared.case, self.prepared.context
+        case, context = self.grader.case, self.grader.context
         alone = case.model_copy(update={"comments": (comment,)})
         findings = control_review("human", alone).findings
         inputs = {
@@ -68,8 +68,8 @@ class Calls:
         }
 
         def work(journal: Journal) -> Fix:
-            task = context.task(case, self.prepared.checkout, journal)
-            return Fix(patch=self.fixer.fix(task, findings))
+            call = Call(self.fixer, case, arguments=(findings,))
+            return Fix(patch=context.executor.call(call, self.grader.checkout, journal))
 
         return self._step("validation", "validation", inputs, Fix, work).patch
 
@@ -81,9 +81,10 @@ class Calls:
         result: type[S],
         work: Callable[[Journal], S],
     ) -> S:
-        context = self.prepared.context
-        results = context.bench.results(self.prepared.case.id)
-        value = run_step(context, Step(results, f"build/{name}", inputs, result), work).value
+        context = self.grader.context
+        results = context.bench.results(self.grader.case.id)
+        tool = self.fixer if stage == "validation" else None
+        value = run_step(context, Step(results, f"build/{name}", inputs, result, tool), work).value
         is_free = stage == "validation" and not self.fixer.profile.paid
         usage = value.usage or Usage(dollars=0 if is_free or value.failure else None)
         self.usage[stage] = self.usage[stage] + usage if stage in self.usage else usage

@@ -14,9 +14,9 @@ from reviewproof.authoring.generation import Writer
 from reviewproof.authoring.languages import language_of
 from reviewproof.authoring.screening import labels_question, screening_question
 from reviewproof.authoring.settings import Settings
-from reviewproof.contracts import Fixer
 from reviewproof.engine.context import Context
-from reviewproof.engine.grader import PreparedCase, prepare
+from reviewproof.engine.executor import Tool
+from reviewproof.engine.grader import open_grader, prepare_case
 from reviewproof.llm import Model
 from reviewproof.records import Comment, Failure, Labels
 from reviewproof.store.authoring import REJECTED, CaseBuild, CaseNotes, OracleCheck, Progress
@@ -28,13 +28,12 @@ HAS_ORACLE = "already has an oracle"
 
 
 def build_case(
-    context: Context, settings: Settings, model: Model, fixer: Fixer, case_id: str
+    context: Context, settings: Settings, model: Model, fixer: Tool, case_id: str
 ) -> list[Failure]:
     """The faults that left comments waiting. Progress is stored even if the run is stopped."""
     try:
-        case, checkout = context.open_case(case_id)
-        prepared = PreparedCase(context, case, checkout, context.bench.oracles(case_id))
-        return _CaseBuilder(Calls(prepared, model, fixer), settings).build()
+        grader = open_grader(context, case_id)
+        return _CaseBuilder(Calls(grader, model, fixer), settings).build()
     except StepError as error:
         log.warning("%s: %s", case_id, error)
         return [Failure.of(error)]
@@ -44,9 +43,9 @@ class _CaseBuilder:
     def __init__(self, calls: Calls, settings: Settings) -> None:
         self._calls = calls
         self._settings = settings
-        self._prepared = calls.prepared
-        self._case = calls.prepared.case
-        self._bench = calls.prepared.context.bench
+        self._grader = calls.grader
+        self._case = calls.grader.case
+        self._bench = calls.grader.context.bench
         self._notes = CaseNotes(self._bench, self._case.id)
         self._earlier = self._notes.build() or CaseBuild()
         self._progress = {
@@ -57,7 +56,7 @@ class _CaseBuilder:
 
     @cached_property
     def _evidence(self) -> CaseEvidence:
-        return CaseEvidence(self._case, self._prepared.checkout)
+        return CaseEvidence(self._case, self._grader.checkout)
 
     def build(self) -> list[Failure]:
         try:
@@ -73,7 +72,7 @@ class _CaseBuilder:
         finally:
             self._save_progress()
             self._save_labels()
-        if self._bench.oracles(self._case.id) != self._prepared.oracles:
+        if self._bench.oracles(self._case.id) != self._grader.oracles:
             self._confirm()
         return self._faults
 
@@ -150,7 +149,7 @@ class _CaseBuilder:
             if found.environment is None:
                 self._drop(comment, "no environment", found.failure.reason if found.failure else "")
                 continue
-            self._prepared.environments[language] = found.environment
+            self._grader.environments[language] = found.environment
             with self._surviving_faults(comment):
                 self._write_test(comment, found)
             self._save_progress()
@@ -168,7 +167,7 @@ class _CaseBuilder:
             return
         self._note(comment, stage="validation")
         patch = calls.fix(comment)
-        verdict = written.prepared.grade(check.oracle, patch).value
+        verdict = written.grader.grade(check.oracle, patch).value
         if verdict.outcome != "passed":
             reason = "the fixer's patch fails the test" if patch else "the fixer changed nothing"
             self._drop(comment, reason, patch[:5000])
@@ -179,7 +178,7 @@ class _CaseBuilder:
             self._save_progress()  # first, so that no oracle of ours is ever without its history
             self._bench.save_oracle(self._case.id, check.oracle)
             self._notes.save_check(check.model_copy(update={"saved": True}))
-            save_audit(self._prepared, filter(None, [check.audit]))
+            save_audit(self._grader, filter(None, [check.audit]))
 
     def _keep_draft(self, check: OracleCheck) -> None:
         """For a person to finish in `curate`. Their own draft is never replaced."""
@@ -202,7 +201,8 @@ class _CaseBuilder:
 
     def _confirm(self) -> None:
         """Verify the case's oracles together, as `run` will."""
-        prepared = prepare(self._prepared.context, self._case.id)
-        self._bench.results(self._case.id).save_note("standing", prepared.standing)
-        for oracle, reason in prepared.set_aside.items():
+        context, oracles = self._grader.context, self._bench.oracles(self._case.id)
+        grader = prepare_case(context, self._case, oracles, self._grader.checkout)
+        self._bench.results(self._case.id).save_note("standing", grader.standing)
+        for oracle, reason in grader.set_aside.items():
             log.warning("%s: `run` will set oracle %s aside: %s", self._case.id, oracle, reason)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from reviewproof.authoring.audit import audit_oracle
-from reviewproof.engine.grader import PreparedCase
+from reviewproof.engine.grader import Grader
 from reviewproof.environments import BuildFailure, Environment
 from reviewproof.records import Oracle
 from reviewproof.store.authoring import OracleCheck
@@ -13,18 +13,18 @@ from reviewproof.store.authoring import OracleCheck
 _LACKS_A_PACKAGE = re.compile(r"No module named|Cannot find (module|package)|PackageNotFoundError")
 
 
-def check_oracle(prepared: PreparedCase, oracle: Oracle) -> tuple[OracleCheck, PreparedCase]:
+def check_oracle(grader: Grader, oracle: Oracle) -> tuple[OracleCheck, Grader]:
     """The check, and the case with the environment in which it was made.
 
     Further environments are built only while the test fails for want of a package.
     """
-    first: tuple[OracleCheck, PreparedCase] | None = None
+    first: tuple[OracleCheck, Grader] | None = None
     reason = None
-    for candidate in _environments(prepared, oracle):
+    for candidate in _environments(grader, oracle):
         if isinstance(candidate, BuildFailure):
             reason = reason or candidate.reason
             continue
-        chosen = replace(prepared, environments={oracle.language: candidate})
+        chosen = replace(grader, environments={oracle.language: candidate}, references={})
         check = _run(chosen, oracle)
         if check.problem is None:
             return check.model_copy(update={"audit": audit_oracle(chosen, oracle)}), chosen
@@ -33,23 +33,19 @@ def check_oracle(prepared: PreparedCase, oracle: Oracle) -> tuple[OracleCheck, P
         first = first or (check, chosen)
     return first or (
         OracleCheck(oracle=oracle, problem=f"There is no environment: {reason}"),
-        prepared,
+        grader,
     )
 
 
-def _environments(prepared: PreparedCase, oracle: Oracle) -> Iterator[Environment | BuildFailure]:
-    if known := prepared.environments.get(oracle.language):
+def _environments(grader: Grader, oracle: Oracle) -> Iterator[Environment | BuildFailure]:
+    if known := grader.environments.get(oracle.language):
         yield known
-    yield from prepared.candidates(oracle.language, [oracle])
+    yield from grader.candidates(oracle.language, [oracle])
 
 
-def _run(prepared: PreparedCase, oracle: Oracle) -> OracleCheck:
-    before = prepared.grade(oracle, "").value
-    after = None
-    for patch in filter(None, prepared.reference_patches(oracle)):
-        after = prepared.grade(oracle, patch).value
-        if after.outcome == "passed":
-            break
+def _run(grader: Grader, oracle: Oracle) -> OracleCheck:
+    verification = grader.verify(oracle)
+    before, after = verification.on_head, verification.on_reference
     problem = None
     if before.outcome == "passed":
         problem = "It passes on the reviewed code, where it must fail."
@@ -57,4 +53,6 @@ def _run(prepared: PreparedCase, oracle: Oracle) -> OracleCheck:
         problem = "There is no later commit on which it could pass."
     elif after.outcome != "passed":
         problem = f"It does not pass on the author's final code ({after.reason or after.outcome})."
+    else:
+        grader.references[oracle.id] = verification.reference or ""
     return OracleCheck(oracle=oracle, before=before, after=after, problem=problem)

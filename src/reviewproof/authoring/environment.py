@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from reviewproof.authoring.calls import Calls
 from reviewproof.authoring.repair import probe, repair_question
-from reviewproof.engine.grader import PreparedCase
+from reviewproof.engine.grader import Grader
 from reviewproof.environments import BuildFailure, Environment
 from reviewproof.records import Oracle, Recipe
 
@@ -23,20 +23,20 @@ class Found:
 
 def find_environment(calls: Calls, language: str, files: Sequence[str], repairs: int) -> Found:
     """A repair that works is saved as the case's recipe. One that is there is never replaced."""
-    prepared = calls.prepared
-    case, context = prepared.case, prepared.context
-    test = probe(language, prepared.checkout, files)
+    grader = calls.grader
+    case, context = grader.case, grader.context
+    test = probe(language, grader.checkout, files)
     stored = context.bench.recipe(case.id)
     recipe = context.config.recipe_for(case, stored)
-    first = _try(prepared, language, test, recipe)
+    first = _try(grader, language, test, recipe)
     if first.failure is None or stored is not None:
         return first
     attempts = [(recipe, first.failure)]
     for _ in range(repairs):
-        repair = calls.ask("environment", repair_question(language, prepared.checkout, attempts))
+        repair = calls.ask("environment", repair_question(language, grader.checkout, attempts))
         proposed = repair.as_recipe()
         recipe = context.config.recipe_for(case, proposed)
-        found = _try(prepared, language, test, recipe)
+        found = _try(grader, language, test, recipe)
         if found.failure is None:
             context.bench.save_recipe(case.id, proposed)
             log.info("%s: saved a repaired environment.toml", case.id)
@@ -45,23 +45,19 @@ def find_environment(calls: Calls, language: str, files: Sequence[str], repairs:
     return first
 
 
-def _try(prepared: PreparedCase, language: str, test: Oracle | None, recipe: Recipe) -> Found:
+def _try(grader: Grader, language: str, test: Oracle | None, recipe: Recipe) -> Found:
     """The first candidate in which the probe passes; else the first in which it runs at all."""
     unbuilt: BuildFailure | None = None
     limited: Found | None = None
-    for candidate in prepared.candidates(language, [test] if test else [], recipe):
+    for candidate in grader.candidates(language, [test] if test else [], recipe):
         if isinstance(candidate, BuildFailure):
             unbuilt = unbuilt or candidate
             continue
         if test is None:
             return Found(candidate, None)
-        verdict = prepared.grade(test, "", environment=candidate).value
+        verdict = grader.grade(test, "", environment=candidate).value
         # The head may fail to load through the very fault that a comment points out.
-        later = (
-            prepared.grade(test, patch, environment=candidate).value
-            for patch in prepared.reference_patches(test)
-        )
-        if verdict.outcome == "passed" or any(v.outcome == "passed" for v in later):
+        if verdict.outcome == "passed" or grader.verify(test, candidate).reference_passed:
             return Found(candidate, None)
         reason = f"the commented code does not load in {candidate.info.description}"
         failure = BuildFailure(reason, verdict.output)

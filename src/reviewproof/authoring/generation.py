@@ -15,7 +15,7 @@ from reviewproof.authoring.writing import (
     alternative_question,
     writing_question,
 )
-from reviewproof.engine.grader import PreparedCase
+from reviewproof.engine.grader import Grader
 from reviewproof.store.authoring import OracleCheck
 
 _ONLY_READS = (
@@ -33,7 +33,7 @@ class Written:
     """With a `reason`, the comment is dropped, and `check` is that of the last attempt."""
 
     check: OracleCheck | None
-    prepared: PreparedCase  # with the environment in which the test was checked
+    grader: Grader  # with the environment in which the test was checked
     reason: str | None = None
     detail: str = ""
 
@@ -50,8 +50,8 @@ class Writer:
 
     def write(self, rounds: int) -> Written:
         """One attempt, and then up to `rounds` more with feedback."""
-        prepared = self._calls.prepared
-        info = prepared.environments[self._blank.language].info
+        grader = self._calls.grader
+        info = grader.environments[self._blank.language].info
         earlier: list[Feedback] = []
         check = None
         while True:
@@ -60,9 +60,9 @@ class Writer:
             )
             draft = self._calls.ask("test", question)
             if draft.declined:
-                return Written(check, prepared, draft.kind, draft.reasoning)
+                return Written(check, grader, draft.kind, draft.reasoning)
             oracle = self._blank.model_copy(update={"code": as_saved(draft.code)})
-            check, chosen = check_oracle(prepared, oracle)
+            check, chosen = check_oracle(grader, oracle)
             is_last = len(earlier) == rounds
             fault = _unsound(check) or (None if is_last else _mislabelled(check, draft))
             if fault is None:
@@ -76,11 +76,11 @@ class Writer:
             earlier.append(feedback)
 
     def _try_alternative(
-        self, prepared: PreparedCase, check: OracleCheck, draft: Draft
+        self, grader: Grader, check: OracleCheck, draft: Draft
     ) -> tuple[str, tuple[str, Feedback] | None]:
         """A remark for the person who curates, and the fault if there is one."""
         patch = self._alternative
-        verdict = prepared.grade(check.oracle, patch).value
+        verdict = grader.grade(check.oracle, patch).value
         if not patch or verdict.outcome == "errored":
             return "No differently written fix could be tried.", None
         if verdict.outcome == "passed":
@@ -99,7 +99,7 @@ class Writer:
         for _ in range(2):
             answer = self._calls.ask("test", alternative_question(self._evidence, mistake))
             try:
-                return alternative_patch(answer, self._calls.prepared.checkout)
+                return alternative_patch(answer, self._calls.grader.checkout)
             except BadEdit as error:
                 mistake = str(error)
         return ""

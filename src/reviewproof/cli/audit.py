@@ -5,7 +5,7 @@ from cyclopts import Parameter
 
 from reviewproof.authoring import audit as pipeline
 from reviewproof.cli.app import WORK_REMAINS, printable
-from reviewproof.cli.options import Bench, Execution, Format
+from reviewproof.cli.options import Bench, Distributed, Format
 
 
 def audit(
@@ -16,9 +16,9 @@ def audit(
         int | None, Parameter(help="Runs on the head and on the reference; 3 by default.")
     ] = None,
     format: Format = "table",
-    options: Execution | None = None,
+    options: Distributed | None = None,
 ) -> int:
-    result = pipeline.audit(bench, (options or Execution()).load(repeats=repeats))
+    result = pipeline.audit(bench, (options or Distributed()).load(repeats=repeats))
     print(result.model_dump_json(indent=1) if format == "json" else printable(describe(result)))
     return WORK_REMAINS if result.faults else 0
 

@@ -6,7 +6,7 @@ from cyclopts import Parameter
 
 from reviewproof.authoring import build as pipeline
 from reviewproof.cli.app import WORK_REMAINS, printable
-from reviewproof.cli.options import Bench, Dollars, Execution, Format
+from reviewproof.cli.options import Bench, Distributed, Dollars, Format
 from reviewproof.records import Funnel
 
 log = logging.getLogger(__name__)
@@ -28,12 +28,12 @@ def build(
     budget: Dollars = None,
     funnel_only: Annotated[bool, Parameter(help="Only show the funnel; build nothing.")] = False,
     format: Format = "table",
-    options: Execution | None = None,
+    options: Distributed | None = None,
 ) -> int:
     if funnel_only:
         summary = pipeline.funnel(bench, labels=labels)
     else:
-        config = (options or Execution()).load(fixer=fixer, budget=budget)
+        config = (options or Distributed()).load(fixer=fixer, budget=budget)
         summary = pipeline.build(bench, config, model=model, labels=labels)
     print(summary.model_dump_json(indent=1) if format == "json" else printable(describe(summary)))
     if summary.faults:

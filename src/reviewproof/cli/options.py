@@ -48,3 +48,11 @@ class Execution(Selection):
     skip_missing: Annotated[
         bool | None, Parameter(help="Leave out cases that lack a clone or commit.")
     ] = None
+
+
+@Parameter(name="*")
+@dataclass(frozen=True, kw_only=True)
+class Distributed(Execution):
+    """For commands whose reviews, fixes and tests can run on a cluster."""
+
+    cluster: Annotated[str | None, Parameter(help="The address of a Dask scheduler.")] = None

@@ -1,14 +1,14 @@
 from collections import Counter
 
 from reviewproof.cli.app import WORK_REMAINS, printable
-from reviewproof.cli.options import Bench, Execution, Format
+from reviewproof.cli.options import Bench, Distributed, Format
 from reviewproof.trials import replay as pipeline
 
 _MOST_REASONS = 20
 
 
-def replay(bench: Bench, /, *, format: Format = "table", options: Execution | None = None) -> int:
-    result = pipeline.replay(bench, (options or Execution()).load())
+def replay(bench: Bench, /, *, format: Format = "table", options: Distributed | None = None) -> int:
+    result = pipeline.replay(bench, (options or Distributed()).load())
     print(result.model_dump_json(indent=1) if format == "json" else printable(describe(result)))
     return WORK_REMAINS if result.faults else 0
 

@@ -6,7 +6,7 @@ from rich.console import Console
 from rich.table import Table
 
 from reviewproof.cli.app import WORK_REMAINS
-from reviewproof.cli.options import Bench, Dollars, Execution, Format
+from reviewproof.cli.options import Bench, Distributed, Dollars, Format
 from reviewproof.engine.config import Config
 from reviewproof.engine.plugins import split_name
 from reviewproof.report.load import report
@@ -14,7 +14,7 @@ from reviewproof.report.render import render
 from reviewproof.report.words import some
 from reviewproof.trials import run as pipeline
 from reviewproof.trials.plan import Plan, plan
-from reviewproof.util.errors import InputError
+from reviewproof.util.errors import InputError, SetupError
 from reviewproof.util.files import validate
 
 log = logging.getLogger(__name__)
@@ -41,12 +41,14 @@ def run(
     calls: Annotated[
         int | None, Parameter(help="How many reviews and fixes may wait on a model at once.")
     ] = None,
-    cluster: Annotated[str | None, Parameter(help="The address of a Dask scheduler.")] = None,
+    max_findings: Annotated[
+        int | None, Parameter(help="Keep only the first K findings, by severity and order.")
+    ] = None,
     dry_run: Annotated[bool, Parameter(help="Only show the work and its cost.")] = False,
     format: Format = "table",
-    options: Execution | None = None,
+    options: Distributed | None = None,
 ) -> int:
-    config = (options or Execution()).load(
+    config = (options or Distributed()).load(
         fixer=fixer,
         repeats=repeats,
         controls=controls,
@@ -55,7 +57,7 @@ def run(
         retry_failed=retry_failed,
         budget=budget,
         calls=calls,
-        cluster=cluster,
+        max_findings=max_findings,
     )
     config = _with_reviewers(config, reviewer)
     if dry_run:
@@ -63,6 +65,8 @@ def run(
         return 0
     summary = pipeline.run(bench, config)
     print(render(report(bench, config), format))
+    for name, problem in summary.unusable.items():
+        raise SetupError(f"{name} gave no usable review, so it has no score: {problem}")
     if summary.faults:
         log.warning("%s left work undone; run again to retry", some(len(summary.faults), "fault"))
         return WORK_REMAINS

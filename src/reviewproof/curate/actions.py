@@ -8,7 +8,7 @@ from reviewproof.authoring.check import check_oracle
 from reviewproof.authoring.evidence import CaseEvidence
 from reviewproof.authoring.languages import as_saved, blank_oracle
 from reviewproof.engine.context import Context
-from reviewproof.engine.grader import PreparedCase
+from reviewproof.engine.grader import Grader
 from reviewproof.records import (
     Case,
     CaseAudit,
@@ -108,11 +108,11 @@ class Actions:
         self._case_ids = case_ids
         self._opened = lru_cache(maxsize=8)(self._open)
 
-    def _open(self, case_id: str) -> tuple[PreparedCase, CaseEvidence]:
+    def _open(self, case_id: str) -> tuple[Grader, CaseEvidence]:
         if case_id not in self._case_ids:
             raise InputError(f"there is no case {case_id!r}")
         case, checkout = self._context.open_case(case_id)
-        return PreparedCase(self._context, case, checkout, []), CaseEvidence(case, checkout)
+        return Grader(self._context, case, checkout, []), CaseEvidence(case, checkout)
 
     def _papers(self, case: str) -> _Papers:
         return _Papers(self._context, self._opened(case)[0].case)
@@ -169,12 +169,12 @@ class Actions:
     def _verify(self, papers: _Papers, known: OracleCheck) -> OracleCheck:
         if not known.oracle.code.strip():
             raise InputError("There is no test yet. Press e to write one.")
-        prepared = self._opened(papers.case.id)[0]
-        check, _ = check_oracle(prepared, known.oracle)
+        grader = self._opened(papers.case.id)[0]
+        check, _ = check_oracle(grader, known.oracle)
         check = check.model_copy(update={"saved": known.saved, "remarks": known.remarks})
         papers.notes.save_check(check)
         if check.saved and check.audit:
-            save_audit(prepared, [check.audit])
+            save_audit(grader, [check.audit])
         return check
 
     def _save(self, papers: _Papers, name: str, code: str) -> None:

@@ -39,11 +39,13 @@ class Config(Record):
     cache: Path = Field(default_factory=_default_cache)
     cache_gb: float = Field(default=50, ge=0)
     cluster: str | None = None
+    worker_seconds: float = Field(default=600, gt=0)  # how long to wait while a cluster has none
     budget: float | None = Field(default=None, ge=0)
     repeats: int | None = Field(default=None, ge=1, le=100)
     skip_missing: bool = False
     retry_failed: bool = False
     controls: tuple[str, ...] | None = None
+    max_findings: int | None = Field(default=None, ge=1)
     harm: bool = False
     attribute: bool = False
     test_seconds: float = Field(default=120, gt=0)

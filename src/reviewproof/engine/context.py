@@ -1,65 +1,68 @@
-"""What one command works with: a benchmark, options, a sandbox, clones and a budget."""
+"""What one command works with: a benchmark and its clones, on top of this machine."""
 
 import logging
-import weakref
-from functools import cache, cached_property, partial
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from functools import cached_property
+from importlib.util import find_spec
 from pathlib import Path
 
-from reviewproof.contracts import Services, Task
-from reviewproof.engine.cache import hold_cache
 from reviewproof.engine.config import Config
-from reviewproof.engine.leftovers import tidy_cache
-from reviewproof.engine.slots import Slots
-from reviewproof.git import Checkout, Clone, Clones, complete_case
+from reviewproof.engine.executor import Executor, Tool
+from reviewproof.engine.machine import Machine
+from reviewproof.git import Checkout, Clones, complete_case
 from reviewproof.records import Case
-from reviewproof.records.journal import Journal
-from reviewproof.sandbox import Limits, Sandbox, choose_sandbox
+from reviewproof.sandbox import Sandbox
 from reviewproof.store import Benchmark
-from reviewproof.util.budget import Budget
 from reviewproof.util.errors import SetupError
 
 log = logging.getLogger(__name__)
 
 
-class Context:
+class Context(Machine):
     def __init__(self, benchmark: Benchmark | Path | str, config: Config | None = None) -> None:
         self.bench = benchmark if isinstance(benchmark, Benchmark) else Benchmark(benchmark)
-        self.config = config or Config()
-        self.cache = self.config.cache.resolve()
-        self.release_cache = weakref.finalize(self, hold_cache(self.cache).close)
-        self.budget = Budget(self.config.budget)
-        self.slots = Slots(self.config.jobs, self.config.calls)
-        self.retried: set[str] = set()  # failed reviews that this command has asked for again
-        self.test_limits = Limits(self.config.test_seconds, self.config.memory_mb)
+        config = config or Config()
+        hidden = [self.bench.path]  # what holds oracles or later commits
+        if repos := config.repos:
+            hidden += [repos, *(path for path in repos.glob("*/*") if path.is_symlink())]
+        super().__init__(config, hidden)
+        self.calls = threading.Semaphore(config.calls)  # steps that may wait on a model at once
+        self._cluster: Executor | None = None
+
+    @property
+    def executor(self) -> Executor:
+        return self._cluster or self
+
+    @contextmanager
+    def executing(self, tools: Sequence[Tool] = ()) -> Iterator[None]:
+        """Check the sandbox, or the config's cluster, on which the block's work then runs."""
+        if not self.config.cluster:
+            _ = self.sandbox
+            yield
+            return
+        if not find_spec("distributed"):
+            raise SetupError("`--cluster` needs the extra: pip install 'reviewproof[cluster]'")
+        from reviewproof.engine.cluster.driver import ClusterExecutor
+
+        with closing(ClusterExecutor(self, self.config.cluster, tools)) as self._cluster:
+            yield
+
+    def width(self) -> int:
+        """How many cases to work on at once. A backlog is what makes an adaptive cluster grow."""
+        return 2 * self._cluster.cores() + 2 if self._cluster else self.config.jobs
+
+    def tools_sandbox(self) -> Sandbox | None:
+        with suppress(*[SetupError] if self.config.cluster else []):  # only the workers need one
+            return self.sandbox
+        return None
 
     @cached_property
     def clones(self) -> Clones:
         bundled = self.bench.path / "repos"  # a benchmark may carry its clones, as the demo does
         repos = self.config.repos or (bundled if bundled.is_dir() else None)
         return Clones(repos, self.cache / "clones", self.bench.bundle_path)
-
-    @cached_property
-    def hidden(self) -> list[Path]:
-        """Folders that hold oracles or later commits."""
-        folders = [self.bench.path, self.cache / "clones"]
-        if repos := self.config.repos:
-            folders += [repos, *(path for path in repos.glob("*/*") if path.is_symlink())]
-        return [folder.resolve() for folder in folders]
-
-    @cached_property
-    def sandbox(self) -> Sandbox:
-        """Raises SetupError if there is none, so touch it before starting any work."""
-        config = self.config
-        sandbox = choose_sandbox(config.sandbox, self.cache / "work", self.hidden, config.image)
-        tidy_cache(self.cache)
-        return sandbox
-
-    @cached_property
-    def services(self) -> Services:
-        config, this = self.config, weakref.proxy(self)  # a cycle would keep the cache held
-        return Services(
-            self.budget, config.folder, config.models, self.hidden, lambda: this.sandbox
-        )
 
     def case_ids(self) -> list[str]:
         return self.bench.case_ids(self.config.case)
@@ -94,12 +97,3 @@ class Context:
         if save and case != stored:
             self.bench.save_case(case)
         return case, self.checkout(case, clone)
-
-    def checkout(self, case: Case, clone: Clone) -> Checkout:
-        change = case.change
-        return Checkout(clone, change.repo, change.head, change.base, self.cache / "checkouts")
-
-    def task(self, case: Case, checkout: Checkout, journal: Journal, repeat: int = 0) -> Task:
-        change = case.change.model_copy(update={"base": checkout.base})
-        journal.in_code = cache(partial(checkout.clone.holds_text, checkout.head))
-        return Task(change, checkout, self.sandbox, journal, repeat)

@@ -1,20 +1,51 @@
-"""Find an environment in which a case's oracles fail on the head and pass on a reference."""
+"""The grader: finds a case's environments, verifies its oracles, and runs them on fixes."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from reviewproof import environments
 from reviewproof.engine.context import Context
-from reviewproof.environments import BuildFailure, BuildRequest, Environment
+from reviewproof.engine.executor import EnvironmentRequest
+from reviewproof.engine.shams import passes_as_comment, passes_when_emptied
+from reviewproof.engine.subject import CannotCheck, Subject
+from reviewproof.environments import BuildFailure, Environment
 from reviewproof.git import Checkout
 from reviewproof.records import Case, Oracle, Recipe, SetAside, Standing, Verdict, digest
 from reviewproof.store import Stored
-from reviewproof.util.errors import StepError
+
+# Raise it when a change to grading could change a verdict. Stored fixes are then graded again.
+GRADING_VERSION = 2
+NO_BASE = "the base is unknown, so no reviewer can be shown the change"
+_REMOVAL = re.compile(
+    r"\b(remov|delet|drop|revert|unused|unnecessar|redundant|leftover|not needed|no need)", re.I
+)
+
+
+@dataclass(frozen=True)
+class Verification:
+    """An oracle's verdicts on the head and on a reference fix: the one that passed, if any."""
+
+    on_head: Verdict
+    on_reference: Verdict | None
+    reference: str | None
+
+    @property
+    def reference_passed(self) -> bool:
+        return self.on_reference is not None and self.on_reference.outcome == "passed"
+
+    @property
+    def problem(self) -> str | None:
+        if self.on_head.outcome == "passed":
+            return "passes on the untouched head"
+        if self.on_reference is None:
+            return "no reference fix: the clone lacks the PR's final commit"
+        why = self.on_reference.reason or self.on_reference.outcome
+        return None if self.reference_passed else f"does not pass on the reference fix ({why})"
 
 
 @dataclass
-class PreparedCase:
-    """A case with the best environment found for each language."""
+class Grader:
+    """Grades one case. Neither the case nor its oracles need to be saved."""
 
     context: Context
     case: Case
@@ -23,12 +54,15 @@ class PreparedCase:
     environments: dict[str, Environment] = field(default_factory=dict)  # by language
     references: dict[str, str] = field(default_factory=dict)  # by oracle: the patch that passed
     set_aside: dict[str, str] = field(default_factory=dict)  # by oracle: the reason
-    # Environments and oracles that were seen to pass here, and not only in a stored verdict.
-    _working: set[tuple[str, str]] = field(default_factory=set)
 
     @property
     def verified(self) -> list[Oracle]:
-        return [oracle for oracle in self.oracles if oracle.id in self.references]
+        """The oracles that count."""
+        return [o for o in self.oracles if o.id in self.references and o.id not in self.set_aside]
+
+    @property
+    def lacks_base(self) -> bool:
+        return self.checkout.base is None and not self.case.change.diff
 
     @property
     def standing(self) -> Standing:
@@ -42,108 +76,131 @@ class PreparedCase:
         )
 
     def grade(
-        self, oracle: Oracle, patch: str, repeat: int = 0, environment: Environment | None = None
+        self,
+        oracle: Oracle,
+        patch: str,
+        repeat: int = 0,
+        environment: Environment | None = None,
+        reference: str | None = None,
     ) -> Stored[Verdict]:
-        """The oracle's verdict on a patch. An equal patch in the same repeat is run only once."""
+        """Return the oracle's verdict on a patch. An equal patch in one repeat is run only once."""
         chosen = environment or self.environments[oracle.language]
+        reference = (reference or self.references.get(oracle.id)) if patch else None
         limits = self.context.test_limits
         inputs = {
+            "grading": GRADING_VERSION,
             "head": self.checkout.head,
             "environment": chosen.info.key,
             "oracle": [oracle.id, oracle.digest],
             "patch": digest(patch),
+            "reference": digest(reference),
             "limits": [limits.seconds, limits.memory_mb],
             "repeat": repeat,
         }
-        results = self.context.bench.results(self.case.id)
-        return results.step("verdict", inputs, Verdict, lambda _: self._run(chosen, oracle, patch))
+        test = oracle.model_copy(update={"reference_patch": reference})
+        return self.context.bench.results(self.case.id).step(
+            "verdict",
+            inputs,
+            Verdict,
+            lambda _: chosen.run(test, patch),
+            redo=lambda verdict: verdict.cut_short and patch == reference,  # a busy machine's
+        )
 
-    def _run(self, environment: Environment, oracle: Oracle, patch: str) -> Verdict:
-        """The environment may have been verified long ago, or on another machine.
+    def verify(self, oracle: Oracle, environment: Environment | None = None) -> Verification:
+        """Run the oracle on the head, and on its own reference and then the PR's final commit."""
+        on_head = self.grade(oracle, "", environment=environment).value
+        found = Verification(on_head, None, None)
+        for patch in filter(None, self._reference_patches(oracle)):
+            verdict = self.grade(oracle, patch, environment=environment, reference=patch).value
+            found = Verification(on_head, verdict, patch)
+            if found.reference_passed:
+                break
+        return found
 
-        So before a fix is blamed, the reference must pass here too, once.
-        """
-        verdict = environment.run(oracle, patch)
-        pair, reference = (environment.info.key, oracle.id), self.references.get(oracle.id)
-        if verdict.outcome != "passed":
-            if pair in self._working or not reference or patch in ("", reference):
-                return verdict
-            check = environment.run(oracle, reference)
-            if check.outcome != "passed":
-                why = check.reason or check.outcome
-                message = f"oracle {oracle.id} no longer passes on its reference fix ({why})"
-                raise StepError("reference", "environment", message)
-        self._working.add(pair)
-        return verdict
-
-    def reference_patches(self, oracle: Oracle) -> Iterator[str]:
-        """Patches that should pass the oracle: its own, then the PR's final commit."""
-        if oracle.reference_patch:
-            yield oracle.reference_patch
+    def _reference_patches(self, oracle: Oracle) -> Iterator[str | None]:
+        yield oracle.reference_patch
         clone = self.checkout.clone
         if self.case.final and (final := clone.commit(self.case.final)):
             yield clone.patch(self.checkout.head, final)
+
+    def subject(self, oracle: Oracle, reference: str | None) -> Subject:
+        """The oracle, ready for sham fixes and the audit's other checks."""
+
+        def run(test: Oracle, patch: str, repeat: int) -> Verdict:
+            return self.grade(test, patch, repeat, reference=reference).value
+
+        return Subject(oracle, oracle.comment_in(self.case), self.checkout, reference, run)
 
     def candidates(
         self, language: str, oracles: Sequence[Oracle], recipe: Recipe | None = None
     ) -> Iterator[Environment | BuildFailure]:
         context = self.context
         recipe = recipe or context.config.recipe_for(self.case, context.bench.recipe(self.case.id))
-        cache = context.cache / "environments"
-        request = BuildRequest(
-            self.checkout, oracles, recipe, context.sandbox, cache, context.test_limits
-        )
-        return environments.candidates(language, request)
+        request = EnvironmentRequest(self.case, language, oracles, recipe)
+        return context.executor.environments(request, self.checkout)
 
+    def choose_environments(self, recipe: Recipe | None = None) -> None:
+        """Verify every oracle, and set aside those that no environment verifies.
 
-def prepare(context: Context, case_id: str, *, save: bool = True) -> PreparedCase:
-    """Raises StepError for a fault of ours. What can't be verified is set aside with a reason.
+        Raises StepError for a fault of ours.
+        """
+        for language in sorted({oracle.language for oracle in self.oracles}):
+            self._choose_environment(language, recipe)
 
-    With `save`, what the clone adds to the case (its base and diff) is stored.
-    """
-    case, checkout = context.open_case(case_id, save=save)
-    prepared = PreparedCase(context, case, checkout, context.bench.oracles(case_id))
-    for language in sorted({oracle.language for oracle in prepared.oracles}):
-        _choose_environment(prepared, language)
-    return prepared
-
-
-def _choose_environment(prepared: PreparedCase, language: str) -> None:
-    """Take the first candidate that verifies every oracle, else the one that verifies most."""
-    oracles = [oracle for oracle in prepared.oracles if oracle.language == language]
-    best: dict[str, str] | None = None
-    reasons: dict[str, str] = {}
-    for candidate in prepared.candidates(language, oracles):
-        if isinstance(candidate, BuildFailure):
-            reasons = reasons or {o.id: f"no environment: {candidate.reason}" for o in oracles}
-            continue
-        references, problems = _verify(prepared, candidate, oracles)
-        if best is None or len(references) > len(best):
-            best, reasons = references, problems
-            prepared.environments[language] = candidate
-        if not problems:
-            break
-    prepared.references |= best or {}
-    for oracle in oracles:
-        if oracle.id not in prepared.references:
-            prepared.set_aside[oracle.id] = reasons.get(oracle.id, "no environment could be built")
-
-
-def _verify(
-    prepared: PreparedCase, environment: Environment, oracles: Sequence[Oracle]
-) -> tuple[dict[str, str], dict[str, str]]:
-    references, problems = {}, {}
-    for oracle in oracles:
-        if prepared.grade(oracle, "", environment=environment).value.outcome == "passed":
-            problems[oracle.id] = "passes on the untouched head"
-            continue
-        problem = "no reference fix: the clone lacks the PR's final commit"
-        for patch in prepared.reference_patches(oracle):
-            verdict = prepared.grade(oracle, patch, environment=environment).value
-            if verdict.outcome == "passed":
-                references[oracle.id] = patch
+    def _choose_environment(self, language: str, recipe: Recipe | None) -> None:
+        """Take the first candidate that verifies every oracle, else the one that verifies most."""
+        oracles = [oracle for oracle in self.oracles if oracle.language == language]
+        best: dict[str, str] | None = None
+        reasons: dict[str, str | None] = {}
+        for candidate in self.candidates(language, oracles, recipe):
+            if isinstance(candidate, BuildFailure):
+                reasons = reasons or {o.id: f"no environment: {candidate.reason}" for o in oracles}
+                continue
+            checks = {oracle.id: self.verify(oracle, candidate) for oracle in oracles}
+            passed = {name: c.reference or "" for name, c in checks.items() if not c.problem}
+            if best is None or len(passed) > len(best):
+                best, reasons = passed, {name: check.problem for name, check in checks.items()}
+                self.environments[language] = candidate
+            if len(passed) == len(oracles):
                 break
-            problem = f"does not pass on the reference fix ({verdict.reason or verdict.outcome})"
-        else:
-            problems[oracle.id] = problem
-    return references, problems
+        self.references |= best or {}
+        for oracle in oracles:
+            if oracle.id not in self.references:
+                self.set_aside[oracle.id] = reasons.get(oracle.id) or "no environment was built"
+
+    def set_aside_weak_oracles(self) -> None:
+        """Try the sham fixes, except on accepted oracles and the project's own tests."""
+        for oracle in self.verified:
+            is_written = oracle.source == "comments" or oracle.author == "person"
+            if is_written and oracle.decision != "accepted" and (how := self._sham(oracle)):
+                self.set_aside[oracle.id] = f"a sham fix passes: the test {how}"
+
+    def _sham(self, oracle: Oracle) -> str | None:
+        subject = self.subject(oracle, self.references[oracle.id])
+        asks_for_removal = subject.comment and _REMOVAL.search(subject.comment.request)
+        for check in (passes_as_comment, *([] if asks_for_removal else [passes_when_emptied])):
+            try:
+                if how := check(subject):
+                    return how
+            except CannotCheck:
+                continue
+        return None
+
+
+def open_grader(context: Context, case_id: str, *, save: bool = True) -> Grader:
+    """A stored case's grader, before anything is run. With `save`, its base and diff are stored."""
+    case, checkout = context.open_case(case_id, save=save)
+    return Grader(context, case, checkout, context.bench.oracles(case_id))
+
+
+def prepare_case(
+    context: Context, case: Case, oracles: Sequence[Oracle], checkout: Checkout
+) -> Grader:
+    """A grader whose `verified` oracles are those that `run` scores."""
+    grader = Grader(context, case, checkout, list(oracles))
+    if grader.lacks_base:
+        grader.set_aside = {oracle.id: NO_BASE for oracle in oracles}
+    else:
+        grader.choose_environments()
+        grader.set_aside_weak_oracles()
+    return grader

@@ -22,6 +22,7 @@ log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 R = TypeVar("R")
+MAX_THREADS = 1024  # they are started only as they are needed
 _LOG_EVERY_SECONDS = 5
 _WAKE_SECONDS = 0.2
 
@@ -35,8 +36,10 @@ class Threads(ThreadPoolExecutor):
         return self.submit(context.run, work)
 
 
-def in_parallel(title: str, work: Callable[[T], R], items: Sequence[T], jobs: int) -> list[R]:
-    """`work(item)` for each item, in the items' order.
+def in_parallel(
+    title: str, work: Callable[[T], R], items: Sequence[T], jobs: int | Callable[[], int]
+) -> list[R]:
+    """`work(item)` for each item, in the items' order. `jobs` may change as a cluster does.
 
     After an error or Stopped nothing new starts, work under way finishes, and it is raised.
     Ctrl-C kills running commands and raises Stopped.
@@ -46,10 +49,11 @@ def in_parallel(title: str, work: Callable[[T], R], items: Sequence[T], jobs: in
     running: dict[Future[R], int] = {}
     ended: SimpleQueue[Future[R]] = SimpleQueue()
     signal = threading.Event()
-    with progress(title, len(items)) as advance, Threads(jobs) as pool:
+    with progress(title, len(items)) as advance, Threads(MAX_THREADS) as pool:
         try:
             while True:
-                for index, item in islice(waiting, jobs - len(running)):
+                width = jobs if isinstance(jobs, int) else jobs()
+                for index, item in islice(waiting, max(0, width - len(running))):
                     future = pool.start(partial(work, item), signal)
                     running[future] = index
                     future.add_done_callback(ended.put)

@@ -3,15 +3,22 @@
 import re
 import sys
 from collections.abc import Mapping
+from functools import partial
 from importlib.metadata import EntryPoint, entry_points
 from typing import Any, Literal
 
 from reviewproof.contracts import Services, Spec
+from reviewproof.engine.executor import Method, Tool
 from reviewproof.records import Profile
 from reviewproof.util.errors import InputError, ReviewproofError, SetupError
 
 Role = Literal["reviewer", "fixer", "scorer"]
 
+# Forges, and the registries that hold a project's later releases.
+_CODE_HOST = re.compile(
+    r"(^|[.-])(git(hub|lab|ea)?|ghe|bitbucket|codeberg|sourcegraph|githubusercontent"
+    r"|pypi|pythonhosted|npmjs|golang)[.-]|^\*\.\w+$"
+)
 _METHOD = {"reviewer": "review", "fixer": "fix", "scorer": "score"}
 _BUILT_IN: dict[Role, dict[str, str]] = {
     "reviewer": {
@@ -80,6 +87,23 @@ def load(role: Role, spec: Spec, services: Services) -> Any:
     if not isinstance(getattr(made, "profile", None), Profile):
         raise SetupError(f"the {role} plug-in {entry.value} has no `profile`")
     return made
+
+
+def open_tool(role: Literal["reviewer", "fixer"], spec: Spec, services: Services) -> Tool:
+    method: Method = "review" if role == "reviewer" else "fix"
+    return Tool.open(spec.name, method, partial(load, role, spec), services)
+
+
+def outside_reach(spec: Spec, profile: Profile) -> str | None:
+    """Why a reviewer could look the fix up, where its profile doesn't say so."""
+    if spec.kind not in _BUILT_IN["reviewer"]:
+        return "is a plug-in, which runs outside the sandbox"
+    allowed = profile.settings.get("allow")
+    hosts = (
+        [str(entry).rpartition(":")[0] for entry in allowed] if isinstance(allowed, list) else []
+    )
+    code_host = next(filter(_CODE_HOST.search, hosts), None)
+    return code_host and f"may reach {code_host}"
 
 
 def _outside(role: Role, spec: Spec, services: Services) -> EntryPoint:

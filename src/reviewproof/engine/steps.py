@@ -1,12 +1,12 @@
 """The step runner: look up the key, check the budget, do the work, store it, classify the fault."""
 
-import time
 import traceback
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from reviewproof.engine.context import Context
+from reviewproof.engine.executor import Tool
 from reviewproof.records import Failure, StepResult
 from reviewproof.records.journal import Journal
 from reviewproof.store import Stored
@@ -30,7 +30,7 @@ class Step(Generic[S]):
     name: str
     inputs: Mapping[str, object]
     result: type[S]
-    paid: bool = True
+    tool: Tool | None = None  # None for a call to a model
     blame: Fault = "provider"
 
     def stored(self) -> Stored[S] | None:
@@ -50,22 +50,25 @@ def run_step(
     """
 
     def compute(journal: Journal) -> S:
-        with context.slots.call() if step.paid else context.slots.core():
-            if step.paid:  # nothing is paid for that there would be no room to store
-                context.bench.check_room()
-            return attempt(step.result, work, journal, step.blame)
+        if step.tool and not step.tool.profile.paid:
+            return _attempt(step, work, journal)
+        kind = step.tool.name if step.tool else step.name
+        with context.calls, context.budget.reserving(kind):
+            check_interrupted()
+            context.bench.check_room()  # nothing is paid for that there would be no room to store
+            return _attempt(step, work, journal)
 
     return step.results.step(step.name, step.inputs, step.result, compute, redo)
 
 
-def attempt(result: type[S], work: Callable[[Journal], S], journal: Journal, blame: Fault) -> S:
+def _attempt(step: Step[S], work: Callable[[Journal], S], journal: Journal) -> S:
     """Do the work, and give its result or failure the time, cost and notes of the attempt."""
-    started = time.monotonic()
+    journal.restart_clock()
     try:
         value = work(journal)
     except StepError as error:
-        fault = blame if error.fault == "reviewer" else error.fault
-        value = result.failed(Failure(kind=error.kind, fault=fault, message=error.message))
+        fault = step.blame if error.fault == "reviewer" else error.fault
+        value = step.result.failed(Failure(kind=error.kind, fault=fault, message=error.message))
     except Stopped:
         raise
     except Exception as error:  # a bug, ours or a plug-in's, must not end the run or score a miss
@@ -73,10 +76,10 @@ def attempt(result: type[S], work: Callable[[Journal], S], journal: Journal, bla
             raise
         journal.log("traceback", traceback.format_exc())
         message = str(error) if isinstance(error, ReviewproofError) else repr(error)
-        value = result.failed(Failure(kind="exception", fault="harness", message=message))
+        value = step.result.failed(Failure(kind="exception", fault="harness", message=message))
     if value.failure:
         check_interrupted()
-    seconds = (value.seconds or 0) + time.monotonic() - started
+    seconds = (value.seconds or 0) + journal.stop_clock()
     notes = (*value.notes, *journal.notes)
     return value.model_copy(
         update={"usage": journal.usage or value.usage, "seconds": seconds, "notes": notes}

@@ -66,6 +66,7 @@ class OracleAudit(Record):
     oracle: Name
     oracle_digest: str
     kind: Kind | None = None
+    repeats: int | None = None  # how often it ran on the head and on the reference
     flags: tuple[Flag, ...] = ()
     evidence: dict[str, str] = Field(default_factory=dict)  # by flag
     unchecked: dict[str, str] = Field(default_factory=dict)  # checks that could not run, and why

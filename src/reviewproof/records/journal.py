@@ -1,6 +1,7 @@
 """What one step writes down while it works."""
 
 from collections.abc import Callable
+import time
 
 from reviewproof.records import Usage
 
@@ -14,6 +15,8 @@ class Journal:
         self.usage: Usage | None = None
         # Whether a text stands in the code that the step saw. A key that does is not blanked.
         self.in_code: Callable[[str], bool] | None = None
+        self._started = time.monotonic()
+        self._seconds: float | None = None
 
     def log(self, title: str, text: str) -> None:
         """Keep raw text: a prompt, an answer, a program's output."""
@@ -26,6 +29,23 @@ class Journal:
 
     def spend(self, usage: Usage) -> None:
         self.usage = usage if self.usage is None else self.usage + usage
+
+    def restart_clock(self) -> None:
+        """Waiting for a core or a worker is not part of a step's time."""
+        self._started, self._seconds = time.monotonic(), None
+
+    def stop_clock(self) -> float:
+        if self._seconds is None:
+            self._seconds = time.monotonic() - self._started
+        return self._seconds
+
+    def take_over(self, other: "Journal") -> None:
+        """Add what the step wrote down on another machine, and take its time."""
+        self.logs += other.logs
+        self.notes += other.notes
+        self._seconds = other.stop_clock()
+        if other.usage:
+            self.spend(other.usage)
 
     def text(self) -> str:
         return "".join(f"===== {title} =====\n{text}\n\n" for title, text in self.logs)

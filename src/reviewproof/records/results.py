@@ -1,5 +1,6 @@
 """What a trial produces: a review, a fix and verdicts."""
 
+import re
 from typing import Literal, Self
 
 from pydantic import Field, JsonValue
@@ -7,10 +8,12 @@ from pydantic_core import to_jsonable_python
 
 from reviewproof.records.base import Name, Record, digest
 from reviewproof.util import secrets
+from reviewproof.records.cases import Oracle
 from reviewproof.util.errors import Fault, StepError
 
 ReviewState = Literal["ok", "empty", "failed", "unparsed", "missing"]
 Outcome = Literal["passed", "failed", "errored"]
+_CUT_SHORT = re.compile(r"^timed out|exit code (137|-9)\b")
 
 
 class Usage(Record):
@@ -123,6 +126,17 @@ class Verdict(Record):
     seconds: float | None = None
     recorded: bool = False  # imported, not observed here
 
+    @property
+    def cut_short(self) -> bool:
+        """Whether the test timed out or was killed, as a busy machine can cause."""
+        return self.outcome == "errored" and bool(_CUT_SHORT.search(self.reason or ""))
+
+    @property
+    def unapplied(self) -> bool:
+        return self.outcome == "errored" and (self.reason or "").startswith(
+            "the patch does not apply"
+        )
+
 
 class Harm(Record):
     """The repository's own tests after a fix. `tests` counts those that passed before it."""
@@ -154,12 +168,27 @@ class Entrant(Record):
     fixer: Profile | None = None
     control: Literal["none", "generic", "human"] | None = None
     repeats: int = 1
+    max_findings: int | None = None
+    outside: str | None = None  # how it could reach beyond the case, such as "may reach github.com"
 
     @property
     def key(self) -> str:
         """The same before and after storing, which blanks a key that was typed into a command."""
-        parts = to_jsonable_python([self.reviewer, self.filter, self.fixer], exclude_none=True)
-        return digest(secrets.blank_keys(parts))
+        limit = [self.max_findings] if self.max_findings else []
+        parts = [self.reviewer, self.filter, self.fixer, *limit]
+        return digest(secrets.blank_keys(to_jsonable_python(parts, exclude_none=True)))
+
+    @property
+    def is_published(self) -> bool:
+        """Whether its verdicts were imported with a public benchmark."""
+        return self.fixer is not None and self.fixer.kind == "recorded"
+
+    @property
+    def could_look_up(self) -> str | None:
+        """Why the reviewer could have seen the fix, if it could."""
+        if self.reviewer.sees_future:
+            return "saw which files the merged PR changed"
+        return self.outside or (None if self.reviewer.confined else "ran outside our sandbox")
 
 
 class Trial(Record):
@@ -176,3 +205,28 @@ class Trial(Record):
     earned_by: dict[str, tuple[int, ...]] | None = None
     # A fault that is not the reviewer's. Such a trial is shown apart and never scored.
     fault: Failure | None = None
+    outdated: bool = False  # the case's change was edited since
+
+    @property
+    def failure(self) -> Failure | None:
+        """The fault that keeps the trial from being scored."""
+        steps = (step for step in (self.review, self.fix) if step and step.unsettled)
+        return self.fault or next((step.failure for step in steps), None)
+
+    @property
+    def settled_review(self) -> Review | None:
+        return self.review if self.review and not self.review.unsettled else None
+
+    def verdict_for(self, oracle: Oracle) -> Verdict | None:
+        """The one rule for which verdict counts: on this very test, and with no fault of ours."""
+        if self.failure or self.outdated or self.review is None:
+            return None
+        for verdict in self.verdicts:
+            if (verdict.oracle, verdict.oracle_digest) == (oracle.id, oracle.digest):
+                return verdict
+        if self.fix is None and not self.review.count:
+            reason = f"nothing to fix: the review is {self.review.state}"
+            return Verdict(
+                oracle=oracle.id, oracle_digest=oracle.digest, outcome="failed", reason=reason
+            )
+        return None

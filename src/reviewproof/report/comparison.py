@@ -9,7 +9,7 @@ from reviewproof.report import words
 from reviewproof.report.counting import groups, scored_rows
 from reviewproof.report.document import Document, markdown, terminal
 from reviewproof.report.rates import Estimator, share_of
-from reviewproof.report.results import Results, Row, settled_review
+from reviewproof.report.results import Results, Row
 from reviewproof.report.schema import ClusterBy, Pair, Rate
 from reviewproof.report.sections import Section
 from reviewproof.report.summary import to_settle
@@ -124,7 +124,7 @@ def _unusable(results: Results, name: str, rows: Sequence[Row]) -> tuple[int, in
     """Of the reviews behind these rows: how many failed or were unparsed, and how many in all."""
     cases = {row.case.id for row in rows}
     trials = (t for entry in results.cases if entry.case.id in cases for t in entry.trials[name])
-    states = [review.state for review in map(settled_review, trials) if review]
+    states = [review.state for review in (t.settled_review for t in trials) if review]
     return sum(state in ("failed", "unparsed") for state in states), len(states)
 
 

@@ -9,7 +9,7 @@ from reviewproof.records import Entrant, ReviewState, StepResult, Trial
 from reviewproof.records.scores import ScoreTables
 from reviewproof.report.counting import Group
 from reviewproof.report.rates import Estimator, count, share_of
-from reviewproof.report.results import Results, Row, fault_of, settled_review
+from reviewproof.report.results import Results, Row
 from reviewproof.report.schema import Figures, HarmCount, Pair
 
 
@@ -26,7 +26,7 @@ def figures(
     rate = estimator.rate(rows, share_of(name))
     by_case = {entry.case.id: entry.trials[name] for entry in results.cases}
     trials = [trial for own in by_case.values() for trial in own]
-    reviews = [review for review in map(settled_review, trials) if review]
+    reviews = [review for review in (t.settled_review for t in trials) if review]
     attempts = [review for review in reviews if review.state != "missing"]
     findings = {case: mean for case, own in by_case.items() if (mean := _findings(own)) is not None}
     behind_catches = sum(findings[case] for case in {row.case.id for row in rows})
@@ -71,7 +71,7 @@ def _partial(results: Results, group: Group | None, scored: int, not_run: int) -
 
 
 def _findings(trials: Iterable[Trial]) -> float | None:
-    counts = [review.count for review in map(settled_review, trials) if review]
+    counts = [review.count for review in (t.settled_review for t in trials) if review]
     return fmean(counts) if counts else None
 
 
@@ -89,7 +89,7 @@ def _by_repeat(entrant: Entrant, rows: Sequence[Row]) -> tuple[float, ...]:
 
 
 def _harm(trials: Iterable[Trial]) -> HarmCount | None:
-    found = [(t.case, t.harm) for t in trials if t.harm and not t.harm.reason and not fault_of(t)]
+    found = [(t.case, t.harm) for t in trials if t.harm and not t.harm.reason and not t.failure]
     harmed = {case for case, harm in found if harm.broken}
     return HarmCount(cases=len(harmed), measured=len({c for c, _ in found})) if found else None
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from reviewproof.records import Trial
 from reviewproof.report.counting import Group
-from reviewproof.report.results import CaseEntry, Results, Row, fault_of, settled_review
+from reviewproof.report.results import CaseEntry, Results, Row
 from reviewproof.report.schema import FindingRow, Flagged, Harmed, LeftOut, TrialFault, VerdictRow
 
 _UNSETTLED = {"fault": "a fault that is not the reviewer's", "outdated": "no current verdict"}
@@ -18,7 +18,7 @@ def findings(results: Results) -> Iterator[FindingRow]:
     reviewers = [entrant.name for entrant in results.reviewers]
     for entry in results.cases:
         for trial in (trial for name in reviewers for trial in entry.trials[name]):
-            review, credit = settled_review(trial), earned(entry, trial)
+            review, credit = trial.settled_review, earned(entry, trial)
             for index, finding in enumerate(review.active if review else ()):
                 yield FindingRow(
                     case=trial.case,
@@ -60,19 +60,19 @@ def verdicts(scored: Mapping[str, Sequence[Row]]) -> Iterator[VerdictRow]:
 
 def faults(results: Results) -> Iterator[TrialFault]:
     for t in _trials(results):
-        if fault := fault_of(t):
+        if fault := t.failure:
             yield TrialFault(case=t.case, reviewer=t.reviewer, repeat=t.repeat, **dict(fault))
 
 
 def unusable(results: Results) -> Iterator[TrialFault]:
     for t in _trials(results):
-        if (review := settled_review(t)) and (why := review.failure):
+        if (review := t.settled_review) and (why := review.failure):
             yield TrialFault(case=t.case, reviewer=t.reviewer, repeat=t.repeat, **dict(why))
 
 
 def harmed(results: Results) -> Iterator[Harmed]:
     for t in _trials(results):
-        if t.harm and t.harm.broken and not fault_of(t):
+        if t.harm and t.harm.broken and not t.failure:
             yield Harmed(case=t.case, reviewer=t.reviewer, repeat=t.repeat, broken=t.harm.broken)
 
 

@@ -10,10 +10,8 @@ from reviewproof.records import (
     CaseAudit,
     Comment,
     Entrant,
-    Failure,
     Oracle,
     OracleAudit,
-    Review,
     Standing,
     Trial,
     Verdict,
@@ -80,15 +78,6 @@ def read_results(bench: Benchmark, case_ids: Iterable[str], entrants: Sequence[E
     return Results(entrants, [_read_case(bench, case_id, entrants) for case_id in case_ids])
 
 
-def fault_of(trial: Trial) -> Failure | None:
-    steps = (step for step in (trial.review, trial.fix) if step and step.unsettled)
-    return trial.fault or next((step.failure for step in steps), None)
-
-
-def settled_review(trial: Trial) -> Review | None:
-    return trial.review if trial.review and not trial.review.unsettled else None
-
-
 def _read_case(bench: Benchmark, case_id: str, entrants: Sequence[Entrant]) -> CaseEntry:
     case = bench.case_with_bugs(case_id)
     # Diffs are most of a case's size, and no report shows them.
@@ -105,27 +94,15 @@ def _read_case(bench: Benchmark, case_id: str, entrants: Sequence[Entrant]) -> C
     rows = []
     for oracle in bench.oracles(case_id):
         key = (oracle.id, oracle.digest)
-        cells = {e.name: _cell(trials[e.name] if e.fixer else (), key) for e in entrants}
+        cells = {e.name: _cell(trials[e.name] if e.fixer else (), oracle) for e in entrants}
         rows.append(Row(case, oracle, audits.get(key), aside.get(key), cells))
     return CaseEntry(case, rows, trials)
 
 
-def _cell(trials: Sequence[Trial], oracle: tuple[str, str]) -> Cell:
-    verdicts = {trial.repeat: verdict for trial in trials if (verdict := _verdict(trial, oracle))}
+def _cell(trials: Sequence[Trial], oracle: Oracle) -> Cell:
+    verdicts = {trial.repeat: verdict for trial in trials if (verdict := trial.verdict_for(oracle))}
     if verdicts:
         return Cell("scored", verdicts)
-    if any(map(fault_of, trials)):
+    if any(trial.failure for trial in trials):
         return Cell("fault", {})
     return Cell("outdated" if trials else "not run", {})
-
-
-def _verdict(trial: Trial, oracle: tuple[str, str]) -> Verdict | None:
-    if fault_of(trial) or trial.review is None:
-        return None
-    for verdict in trial.verdicts:
-        if (verdict.oracle, verdict.oracle_digest) == oracle:
-            return verdict
-    if trial.fix is None and not trial.review.count:
-        reason = f"nothing to fix: the review is {trial.review.state}"
-        return Verdict(oracle=oracle[0], oracle_digest=oracle[1], outcome="failed", reason=reason)
-    return None

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from reviewproof.records import Entrant, Standing, Trial
+from reviewproof.records import Entrant, Standing
 from reviewproof.records.scores import (
     MODEL_BASED,
     OVERALL,
@@ -78,25 +78,17 @@ def _rows(
         for scored in load_scores(bench, case, entry)
     }
     standing = results.note("standing", Standing) or Standing()
-    oracles = {(oracle.id, oracle.digest) for oracle in bench.oracles(case_id)}
-    oracles -= {(aside.oracle, aside.oracle_digest) for aside in standing.set_aside}
+    aside = {(entry.oracle, entry.oracle_digest) for entry in standing.set_aside}
+    oracles = [o for o in bench.oracles(case_id) if (o.id, o.digest) not in aside]
     for entrant in reviewers:
         for trial in results.trials(entrant):
             if trial.review is None or trial.review.unsettled:
                 continue
             key = (entrant.name, trial.repeat, review_key(trial.review))
             scores = {e.name: stored.get((e.name, *key), _NOT_SCORED) for e in entries}
-            passed = _passed(entrant, trial, oracles)
+            verdicts = filter(None, map(trial.verdict_for, oracles if entrant.fixer else ()))
+            passed = tuple(verdict.outcome == "passed" for verdict in verdicts)
             yield entrant.name, _Row(case_id, scores, passed, delivered(trial.review))
-
-
-def _passed(entrant: Entrant, trial: Trial, oracles: set[tuple[str, str]]) -> tuple[bool, ...]:
-    if trial.fault or not trial.review:
-        return ()
-    current = [v for v in trial.verdicts if (v.oracle, v.oracle_digest) in oracles]
-    if not current and entrant.fixer and not trial.review.count:  # nothing to fix, so no pass
-        return (False,) * len(oracles)
-    return tuple(verdict.outcome == "passed" for verdict in current)
 
 
 def _reading(score: Score, part: str | None) -> tuple[float, float] | None:

@@ -178,9 +178,9 @@ class CaseResults:
     def trials(self, entrant: Entrant) -> list[Trial]:
         """The entrant's trials under its current configuration. Empty if it was not run here."""
         found = ((repeat, self.links(entrant, repeat)) for repeat in range(entrant.repeats))
-        return [self._trial(entrant, repeat, links) for repeat, links in found if links]
+        return [self.trial(entrant, repeat, links) for repeat, links in found if links]
 
-    def _trial(self, entrant: Entrant, repeat: int, links: TrialLinks) -> Trial:
+    def trial(self, entrant: Entrant, repeat: int, links: TrialLinks) -> Trial:
         try:
             return self._linked(entrant, repeat, links)
         except MissingStep as error:

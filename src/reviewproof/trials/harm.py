@@ -1,11 +1,16 @@
 """Whether a fix broke the repository's own tests."""
 
-from reviewproof.engine.grader import PreparedCase
+import logging
+
+from reviewproof.engine.grader import GRADING_VERSION, Grader
 from reviewproof.engine.related_tests import related_tests
 from reviewproof.environments import Environment
 from reviewproof.records import Harm, Record, digest
 from reviewproof.store import Stored
 from reviewproof.util.diff import parse_diff
+from reviewproof.util.errors import StepError
+
+log = logging.getLogger(__name__)
 
 _OUTPUT_CHARACTERS = 20_000
 
@@ -17,22 +22,33 @@ class _Suite(Record):
     problem: str | None = None
 
 
-def measure_harm(prepared: PreparedCase, patch: str) -> Stored[Harm]:
+def measure_harm(grader: Grader, patch: str) -> str | None:
+    """The key of the stored Harm. After a fault it is unmeasured, and the verdicts stand."""
+    try:
+        return _measure(grader, patch).key
+    except StepError as error:
+        log.warning("%s: harm is unmeasured: %s", grader.case.id, error)
+        return None
+
+
+def _measure(grader: Grader, patch: str) -> Stored[Harm]:
     """A test is broken if it passes on the head and fails twice on the fix.
 
     Tests that the reference fix breaks too are left out: they pin what the humans asked to change.
     """
-    oracle = prepared.verified[0]
-    environment = prepared.environments[oracle.language]
+    oracle = grader.verified[0]
+    environment = grader.environments[oracle.language]
     touched = [file.path for file in parse_diff(patch)]
-    files = related_tests(prepared.checkout, touched, oracle.language)
-    references = sorted(set(prepared.references.values()))
-    results = prepared.context.bench.results(prepared.case.id)
+    files = related_tests(grader.checkout, touched, oracle.language)
+    references = sorted(set(grader.references.values()))
+    results = grader.context.bench.results(grader.case.id)
+    limits = grader.context.test_limits
     common = {
-        "head": prepared.checkout.head,
+        "head": grader.checkout.head,
         "environment": environment.info.key,
         "files": files,
-        "limits": prepared.context.test_limits.seconds,
+        "limits": [limits.seconds, limits.memory_mb],
+        "grading": GRADING_VERSION,
     }
 
     def suite(on: str, attempt: int = 0) -> _Suite:

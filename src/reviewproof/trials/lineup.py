@@ -1,57 +1,57 @@
-"""From the config to the contestants of a run. All set-up errors are raised here."""
+"""From the config to the entrants of a run. All set-up errors are raised here."""
 
-import logging
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
-from reviewproof.contracts import Fixer, Reviewer, ReviewFilter, Spec
+from reviewproof.contracts import Services, Spec
 from reviewproof.engine import plugins
 from reviewproof.engine.context import Context
+from reviewproof.engine.executor import Tool
 from reviewproof.records import Case, Entrant, Profile, Review
+from reviewproof.records.scores import delivered
 from reviewproof.reviewers.controls import CONTROLS, Control, control_review
+from reviewproof.trials.reviews import ReviewHistory
 from reviewproof.util.errors import InputError
 from reviewproof.util.files import validate
 
-log = logging.getLogger(__name__)
-
-# Reviews that exist already. None means that there is none for the case.
-ReadyReviews = Callable[[Case], Review | None]
-
 
 @dataclass(frozen=True)
-class Contestant:
+class LoadedEntrant:
+    """An entrant with its tools. `ready` gives a case's existing review, if it has one."""
+
     entrant: Entrant
-    fixer: Fixer
-    reviewer: Reviewer | None = None
-    ready: ReadyReviews | None = None
-    filter: ReviewFilter | None = None
+    fixer: Tool
+    reviewer: Tool | None = None
+    ready: Callable[[Case], Review | None] | None = None
+    filter: Tool | None = None
+    history: ReviewHistory = field(default_factory=ReviewHistory)
 
     @property
-    def waits(self) -> bool:
-        """Whether any of its steps waits on a model."""
-        return any(part.profile.paid for part in (self.reviewer, self.filter, self.fixer) if part)
+    def tools(self) -> list[Tool]:
+        return [tool for tool in (self.reviewer, self.filter, self.fixer) if tool]
 
 
-def line_up(context: Context) -> list[Contestant]:
+def line_up(context: Context) -> list[LoadedEntrant]:
+    """Load the config's reviewers and fixer, and add the controls."""
     config = context.config
     if not config.reviewers and not (config.controls and config.fixer):
         return []
     if config.fixer is None:
         raise InputError("no fixer: pass `--fixer SPEC`, such as suggestions or cmd:TEXT")
-    fixer = plugins.load("fixer", plugins.parse_spec("fixer", config.fixer), context.services)
-    contestants = [
-        contestant
+    fixer = plugins.open_tool("fixer", plugins.parse_spec("fixer", config.fixer), context.services)
+    loaded = [
+        entrant
         for name, entry in config.reviewers.items()
-        for contestant in _reviewers(context, plugins.parse_spec(name, entry), fixer)
+        for entrant in _reviewers(context, plugins.parse_spec(name, entry), fixer)
     ]
-    contestants += _controls(context, fixer)
-    _check_names(context, contestants)
-    return contestants
+    loaded += _controls(context, fixer)
+    _check_names(context, [one.entrant for one in loaded])
+    return loaded
 
 
 def _entrant(
-    context: Context, name: str, reviewer: Profile, fixer: Fixer, **more: object
+    context: Context, name: str, reviewer: Profile, fixer: Tool, **more: object
 ) -> Entrant:
     fields = {
         "name": name,
@@ -72,25 +72,50 @@ def _as_run(context: Context, profile: Profile) -> Profile:
     return profile.model_copy(update={"confined": confined})
 
 
-def _reviewers(context: Context, spec: Spec, fixer: Fixer) -> Iterator[Contestant]:
+def _reviewers(context: Context, spec: Spec, fixer: Tool) -> Iterator[LoadedEntrant]:
     options = dict(spec.options)
     judge = options.pop("judge", None)
     reviewer, ready = None, None
+    more: dict[str, object] = {"max_findings": context.config.max_findings}
     if origin := _imported(context, spec):
         profile = origin.reviewer.model_copy(update={"kind": "imported"})
         ready = partial(_imported_review, context, origin.name)
     else:
         bare = Spec(spec.name, spec.kind, spec.argument, options)
-        reviewer = plugins.load("reviewer", bare, context.services)
+        reviewer = plugins.open_tool("reviewer", bare, context.services)
         profile = _as_run(context, reviewer.profile)
-    yield Contestant(_entrant(context, spec.name, profile, fixer), fixer, reviewer, ready)
+        more["outside"] = plugins.outside_reach(bare, profile)
+    entrant = _entrant(context, spec.name, profile, fixer, **more)
+    history = ReviewHistory(
+        retry_failed=context.config.retry_failed, has_delivered=_has_delivered(context, entrant)
+    )
+    yield LoadedEntrant(entrant, fixer, reviewer, ready, history=history)
     if judge is not None:
-        from reviewproof.reviewers.judge_filter import JudgeFilter
+        name, settings = (
+            f"{spec.name}+judge",
+            judge if isinstance(judge, Mapping) else {"model": judge},
+        )
+        marker = Tool.open(
+            name, "mark", partial(_judge_filter, settings, profile), context.services
+        )
+        entrant = _entrant(context, name, profile, fixer, filter=marker.profile, **more)
+        yield LoadedEntrant(entrant, fixer, reviewer, ready, marker, history)
 
-        settings = judge if isinstance(judge, Mapping) else {"model": judge}
-        marker = JudgeFilter(settings, profile, context.services)
-        entrant = _entrant(context, f"{spec.name}+judge", profile, fixer, filter=marker.profile)
-        yield Contestant(entrant, fixer, reviewer, ready, marker)
+
+def _judge_filter(settings: Mapping[str, object], reviewer: Profile, services: Services) -> object:
+    from reviewproof.reviewers.judge_filter import JudgeFilter
+
+    return JudgeFilter(settings, reviewer, services)
+
+
+def _has_delivered(context: Context, entrant: Entrant) -> bool:
+    """Whether this reviewer has a usable review on any case, under any fixer it is stored with."""
+    known = context.bench.entrant(entrant.name)
+    same = known if known and known.reviewer == entrant.reviewer else entrant
+    trials = (
+        t for case in context.bench.case_ids() for t in context.bench.results(case).trials(same)
+    )
+    return any(trial.review and delivered(trial.review) for trial in trials)
 
 
 def _imported(context: Context, spec: Spec) -> Entrant | None:
@@ -112,34 +137,27 @@ def _imported_review(context: Context, name: str, case: Case) -> Review | None:
     return context.bench.imported_review(case.id, name)
 
 
-def _controls(context: Context, fixer: Fixer) -> Iterator[Contestant]:
+def _controls(context: Context, fixer: Tool) -> Iterator[LoadedEntrant]:
     for control in _chosen_controls(context, fixer):
         profile = Profile(kind=f"control-{control}")
         entrant = _entrant(context, f"control-{control}", profile, fixer, control=control)
-        yield Contestant(entrant, fixer, ready=partial(_control_review, context, control))
+        yield LoadedEntrant(entrant, fixer, ready=partial(control_review, control))
 
 
-def _control_review(context: Context, control: Control, case: Case) -> Review:
-    return control_review(control, case.with_bugs(context.bench.oracles(case.id)))
-
-
-def _chosen_controls(context: Context, fixer: Fixer) -> list[Control]:
+def _chosen_controls(context: Context, fixer: Tool) -> list[Control]:
+    """A paid fixer may repair a bug unprompted, so `generic` runs with it. `none` is free."""
     asked = context.config.controls
     if asked is None:
-        # `none` never calls the fixer. The others are free only if the fixer is known to be.
-        if not fixer.profile.paid:
-            return list(CONTROLS)
-        log.info("`--controls all` adds two controls, at two more fixer calls for each case")
-        return ["none"]
+        return ["none", "generic"] if fixer.profile.paid else list(CONTROLS)
     names = {name.strip().lower() for entry in asked for name in entry.split(",")}
     if unknown := names - {*CONTROLS, "all", "off"}:
         raise InputError(f"unknown control {min(unknown)!r}; use none, generic, human, all or off")
     return [control for control in CONTROLS if names & {control, "all"}]
 
 
-def _check_names(context: Context, contestants: list[Contestant]) -> None:
+def _check_names(context: Context, entrants: list[Entrant]) -> None:
     seen = set()
-    for entrant in (contestant.entrant for contestant in contestants):
+    for entrant in entrants:
         if entrant.name.lower() in seen:  # some file systems ignore letter case
             raise InputError(f"two reviewers are named {entrant.name}")
         seen.add(entrant.name.lower())

@@ -6,10 +6,12 @@ from pathlib import Path
 
 from reviewproof.engine.config import Config
 from reviewproof.engine.context import Context
-from reviewproof.records import Profile, Record, StepResult
+from reviewproof.engine.grader import Grader, open_grader
+from reviewproof.records import Profile, Record, Review, StepResult
 from reviewproof.records.journal import Journal
-from reviewproof.trials.lineup import Contestant, line_up
-from reviewproof.trials.steps import Steps
+from reviewproof.trials.lineup import LoadedEntrant, line_up
+from reviewproof.trials.reviews import first_findings
+from reviewproof.trials.trial import TrialRunner
 from reviewproof.util.errors import StepError
 
 
@@ -31,35 +33,37 @@ class Plan(Record):
 def plan(benchmark: Path | str, config: Config | None = None) -> Plan:
     """What `run` would do. No reviewer, fixer or test runs, and no result is written."""
     context = Context(benchmark, config)
-    contestants = line_up(context)
+    entrants = line_up(context)
     case_ids = context.with_clones(context.case_ids())
-    work = {c.entrant.name: _plan_for(context, c, case_ids) for c in contestants}
+    work = {c.entrant.name: _plan_for(context, c, case_ids) for c in entrants}
     return Plan(cases=len(case_ids), reviewers=work)
 
 
-def _plan_for(context: Context, contestant: Contestant, case_ids: list[str]) -> PlannedWork:
-    entrant = contestant.entrant
+def _plan_for(context: Context, loaded: LoadedEntrant, case_ids: list[str]) -> PlannedWork:
+    entrant = loaded.entrant
     counts: Counter[str] = Counter()
     estimates: list[float | None] = []
     for case_id in case_ids:
-        case, checkout = context.open_case(case_id, save=False)
-        if contestant.ready and contestant.ready(case) is None:
+        grader = open_grader(context, case_id, save=False)
+        ready = loaded.ready and loaded.ready(grader.case.with_bugs(grader.oracles))
+        if loaded.ready and ready is None:
             continue
         for repeat in range(entrant.repeats):
-            steps = Steps(context, case, checkout, contestant, repeat)
-            review = steps.stored_review()
+            trial = TrialRunner(grader, loaded, repeat)
+            review = _stored_review(loaded, trial, ready)
             counts["trials"] += 1
             if review is None:
-                estimates.append(_estimate(contestant, steps))
-            if context.bench.oracles(case_id):
-                counts["fixes"] += review is None or not steps.has_fix(review.active)
+                estimates.append(_estimate(loaded, grader))
+            if grader.oracles:
+                findings = review and first_findings(review, entrant.max_findings).active
+                counts["fixes"] += findings is None or bool(
+                    findings and not trial.fix_step(findings).stored()
+                )
     past = [
         t for case in context.bench.case_ids() for t in context.bench.results(case).trials(entrant)
     ]
     usual_review = _usual_cost(entrant.filter or entrant.reviewer, [t.review for t in past])
-    usual_fix = _usual_cost(
-        contestant.fixer.profile, [t.fix for t in past if t.fix and t.fix.seconds]
-    )
+    usual_fix = _usual_cost(loaded.fixer.profile, [t.fix for t in past if t.fix and t.fix.seconds])
     return PlannedWork(
         trials=counts["trials"],
         reviews=len(estimates),
@@ -69,12 +73,26 @@ def _plan_for(context: Context, contestant: Contestant, case_ids: list[str]) -> 
     )
 
 
-def _estimate(contestant: Contestant, steps: Steps) -> float | None:
-    estimate = getattr(contestant.reviewer, "estimate", None)
-    if estimate is None or contestant.filter is not None:
+def _stored_review(
+    loaded: LoadedEntrant, trial: TrialRunner, review: Review | None
+) -> Review | None:
+    """The review that the trial would use without doing any work."""
+    if review is None and (found := trial.review_step().stored()):
+        review = None if loaded.history.is_due(found.value) else found.value
+    if review is None or loaded.filter is None or review.state != "ok":
+        return review
+    found = trial.filter_step(review).stored()
+    return found.value if found else None
+
+
+def _estimate(loaded: LoadedEntrant, grader: Grader) -> float | None:
+    estimate = getattr(loaded.reviewer and loaded.reviewer.loaded, "estimate", None)
+    if estimate is None or loaded.filter is not None:
         return None
+    future = loaded.entrant.reviewer.sees_future
     try:
-        dollars: float | None = estimate(steps.reviewers_task(Journal()))
+        task = grader.context.task(grader.case, grader.checkout, Journal(), future=future)
+        dollars: float | None = estimate(task)
     except StepError:
         return None
     return dollars

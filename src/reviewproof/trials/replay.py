@@ -2,13 +2,14 @@
 
 import logging
 from collections.abc import Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from reviewproof.engine.config import Config
 from reviewproof.engine.context import Context
-from reviewproof.engine.grader import PreparedCase, prepare
+from reviewproof.engine.grader import Grader, open_grader
 from reviewproof.engine.parallel import in_parallel
 from reviewproof.records import EnvironmentInfo, Failure, Oracle, Outcome, Record, Trial, Verdict
 from reviewproof.util.errors import SetupError, StepError
@@ -65,13 +66,12 @@ def replay(benchmark: Path | str, config: Config | None = None) -> ReplayResult:
     """Execute every stored fix again. Reports are not changed, and no model is called."""
     context = Context(benchmark, config)
     case_ids = [case for case in context.case_ids() if any(_stored(context, case))]
-    if case_ids:
-        _ = context.sandbox
     lacking = context.lacking_clones(case_ids)
     if lacking and len(lacking) == len(case_ids):
         raise SetupError(f"nothing can be replayed: {next(iter(lacking.values()))}")
-    work = partial(_replay_case, context, lacking)
-    parts = in_parallel("replaying", work, case_ids, context.config.jobs)
+    with context.executing() if case_ids else nullcontext():
+        work = partial(_replay_case, context, lacking)
+        parts = in_parallel("replaying", work, case_ids, context.width)
     return ReplayResult(
         verdicts=tuple(verdict for part in parts for verdict in part.verdicts),
         environments={case: used for part in parts for case, used in part.environments.items()},
@@ -93,7 +93,9 @@ def _replay_case(context: Context, lacking: dict[str, str], case_id: str) -> Rep
     reason, faults = lacking.get(case_id), {}
     if reason is None:
         try:
-            return _execute(prepare(context, case_id, save=False), stored)
+            grader = open_grader(context, case_id, save=False)
+            grader.choose_environments()
+            return _execute(grader, stored)
         except StepError as error:
             log.warning("%s: %s", case_id, error)
             reason, faults = str(error), {case_id: Failure.of(error)}
@@ -101,21 +103,24 @@ def _replay_case(context: Context, lacking: dict[str, str], case_id: str) -> Rep
     return ReplayResult(verdicts=verdicts, environments={}, faults=faults)
 
 
-def _execute(prepared: PreparedCase, stored: list[_Stored]) -> ReplayResult:
-    # Not `prepared.grade`, which would hand back the very verdicts that are being checked.
+def _execute(grader: Grader, stored: list[_Stored]) -> ReplayResult:
+    # Not `grader.grade`, which would hand back the very verdicts that are being checked.
     observed: dict[tuple[str, str], Verdict] = {}
     verdicts = []
     for one in stored:
         oracle, patch = one.oracle, one.trial.fix.patch if one.trial.fix else ""
-        if oracle.id in prepared.set_aside:
-            verdicts.append(one.replayed(None, prepared.set_aside[oracle.id]))
+        if oracle.id in grader.set_aside:
+            verdicts.append(one.replayed(None, grader.set_aside[oracle.id]))
         elif one.verdict.oracle_digest != oracle.digest:
             verdicts.append(one.replayed(None, "the oracle was edited after this verdict"))
         else:
             if (oracle.id, patch) not in observed:
-                environment = prepared.environments[oracle.language]
-                observed[oracle.id, patch] = environment.run(oracle, patch)
+                environment = grader.environments[oracle.language]
+                reference = {"reference_patch": grader.references[oracle.id]}
+                observed[oracle.id, patch] = environment.run(
+                    oracle.model_copy(update=reference), patch
+                )
             verdict = observed[oracle.id, patch]
             verdicts.append(one.replayed(verdict.outcome, verdict.reason))
-    rebuilt = {prepared.case.id: prepared.standing.environments} if prepared.verified else {}
+    rebuilt = {grader.case.id: grader.standing.environments} if grader.verified else {}
     return ReplayResult(verdicts=tuple(verdicts), environments=rebuilt, faults={})

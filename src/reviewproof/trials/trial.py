@@ -1,150 +1,161 @@
-"""One trial: review, fix, verdicts, and the optional harm check and attribution."""
+"""One trial, from top to bottom: review, filter, fix, grade, and link the steps."""
 
 import logging
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
-from reviewproof.engine.grader import PreparedCase
-from reviewproof.records import Entrant, Failure, Finding, Fix, StepResult, Verdict
+from reviewproof.engine.executor import Call, Tool
+from reviewproof.engine.grader import Grader
+from reviewproof.engine.steps import Step, run_step
+from reviewproof.records import Failure, Finding, Fix, Review, Usage, digest
+from reviewproof.records.journal import Journal
 from reviewproof.store import Stored, TrialLinks
-from reviewproof.store.results import CaseResults
+from reviewproof.trials.extras import attribute, keeping_extras
 from reviewproof.trials.harm import measure_harm
-from reviewproof.trials.lineup import Contestant
-from reviewproof.trials.steps import Steps
+from reviewproof.trials.lineup import LoadedEntrant
+from reviewproof.trials.reviews import as_review, first_findings, is_rate_limit
 from reviewproof.util.disk import check_room
 from reviewproof.util.errors import StepError
 from reviewproof.util.interruption import check_interrupted
 
 log = logging.getLogger(__name__)
 
-MAX_ATTRIBUTED_FINDINGS = 50
 
+class TrialRunner:
+    """One entrant on one case and repeat. Each step is stored under its inputs, and done once."""
 
-def run_trial(prepared: PreparedCase, contestant: Contestant, repeat: int) -> TrialLinks | None:
-    """Do what is not stored yet, and link the trial. None if there is no review for this case."""
-    check_interrupted()
-    entrant, results = contestant.entrant, prepared.context.bench.results(prepared.case.id)
-    with results.changing(entrant, repeat) as earlier:
-        links = _trial(prepared, contestant, repeat)
-        if links is None:
-            return None
-        links = _keeping_extras(links, earlier or TrialLinks())
-        if links != earlier:
-            results.save_links(entrant, repeat, links)
-    if links.fault:
-        check_room(Path(tempfile.gettempdir()))
-        log.warning("%s, %s: %s", prepared.case.id, entrant.name, links.fault.message)
-    return links
+    def __init__(self, grader: Grader, loaded: LoadedEntrant, repeat: int) -> None:
+        self._grader = grader
+        self._context = grader.context
+        self._case = grader.case
+        self._loaded = loaded
+        self._entrant = loaded.entrant
+        self._repeat = repeat
+        self._results = grader.context.bench.results(grader.case.id)
+        self._common = {"change": digest(grader.case.change), "repeat": repeat}
 
-
-def record_fault(results: CaseResults, entrant: Entrant, repeat: int, fault: Failure) -> None:
-    """Say why a trial could not start, unless an earlier run has a result for it."""
-    with results.changing(entrant, repeat) as earlier:
-        if earlier is None:
-            results.save_links(entrant, repeat, TrialLinks(fault=fault))
-
-
-def _trial(prepared: PreparedCase, contestant: Contestant, repeat: int) -> TrialLinks | None:
-    steps = Steps(prepared.context, prepared.case, prepared.checkout, contestant, repeat)
-    links = TrialLinks()
-    try:
-        review = steps.review()
-        if review is None:
-            return None
-        links = TrialLinks(review=review.key)
-        _raise_if_unsettled(review.value)
-        if prepared.verified:
-            fix = steps.fix(review.value.active)
-            links = links.model_copy(update={"fix": fix.key})
-            _raise_if_unsettled(fix.value)
-            links = _graded(prepared, steps, review.value.active, fix, repeat, links)
-    except StepError as error:
-        links = links.model_copy(update={"fault": Failure.of(error)})
-    return links
-
-
-def regrade(prepared: PreparedCase, entrant: Entrant, repeat: int) -> None:
-    """Run new and edited oracles on the stored fix of an entrant that is not in this run."""
-    results = prepared.context.bench.results(prepared.case.id)
-    with results.changing(entrant, repeat) as links:
-        if links and links.fix and not links.fault:
-            _regrade(prepared, entrant, repeat, links, links.fix)
-
-
-def _regrade(
-    prepared: PreparedCase, entrant: Entrant, repeat: int, links: TrialLinks, fix: str
-) -> None:
-    results = prepared.context.bench.results(prepared.case.id)
-    stored = {key: results.get("verdict", key, Verdict) for key in links.verdicts}
-    current = {(v.oracle, v.oracle_digest) for v in stored.values()}
-    outdated = [o for o in prepared.verified if (o.id, o.digest) not in current]
-    if outdated:
-        patch = results.get("fix", fix, Fix).patch
-        kept = [key for key, v in stored.items() if all(v.oracle != o.id for o in outdated)]
-        fresh = [prepared.grade(oracle, patch, repeat).key for oracle in outdated]
-        update = {"verdicts": (*kept, *fresh), "earned_by": None}
-        results.save_links(entrant, repeat, links.model_copy(update=update))
-
-
-def _raise_if_unsettled(result: StepResult) -> None:
-    if result.failure and result.unsettled:
-        raise StepError(result.failure.kind, result.failure.fault, result.failure.message)
-
-
-def _graded(
-    prepared: PreparedCase,
-    steps: Steps,
-    findings: tuple[Finding, ...],
-    fix: Stored[Fix],
-    repeat: int,
-    links: TrialLinks,
-) -> TrialLinks:
-    config = prepared.context.config
-    patch = fix.value.patch
-    # With no patch there is nothing to grade but the head, which is known to fail.
-    verdicts = [prepared.grade(o, patch, repeat if patch else 0) for o in prepared.verified]
-    update: dict[str, object] = {"verdicts": tuple(verdict.key for verdict in verdicts)}
-    if config.harm:
-        update["harm"] = measure_harm(prepared, patch).key
-    if config.attribute:
-        passed = {v.value.oracle for v in verdicts if v.value.outcome == "passed"}
-        update["earned_by"] = _attribute(prepared, steps, findings, passed, repeat)
-    return links.model_copy(update=update)
-
-
-def _attribute(
-    prepared: PreparedCase,
-    steps: Steps,
-    findings: tuple[Finding, ...],
-    passed: set[str],
-    repeat: int,
-) -> dict[str, tuple[int, ...]] | None:
-    """Fix each finding by itself. None if that could not be done; the score stands without it."""
-    if not passed:
-        return {}
-    if len(findings) > MAX_ATTRIBUTED_FINDINGS:
-        log.warning("%s: too many findings to attribute (%d)", prepared.case.id, len(findings))
-        return None
-    fixes = [steps.fix([finding]).value for finding in findings]
-    if failures := [fix.failure for fix in fixes if fix.failure]:
-        log.warning("%s: no attribution: %s", prepared.case.id, failures[0].message)
-        return None
-    return {
-        oracle.id: tuple(
-            index
-            for index, fix in enumerate(fixes)
-            if fix.patch and prepared.grade(oracle, fix.patch, repeat).value.outcome == "passed"
-        )
-        for oracle in prepared.verified
-        if oracle.id in passed
-    }
-
-
-def _keeping_extras(links: TrialLinks, earlier: TrialLinks) -> TrialLinks:
-    """A run without `--harm` or `--attribute` keeps what an earlier one found for the same fix."""
-    if links.fix != earlier.fix:
+    def run(self) -> TrialLinks | None:
+        """Do what is not stored yet, and link the trial. None if there is no review to be had."""
+        check_interrupted()
+        with self._results.changing(self._entrant, self._repeat) as earlier:
+            if (links := self._steps()) is None:
+                return None
+            links = keeping_extras(links, earlier or TrialLinks())
+            if links != earlier:
+                self._results.save_links(self._entrant, self._repeat, links)
+        if links.fault:
+            check_room(Path(tempfile.gettempdir()))
+            log.warning("%s, %s: %s", self._case.id, self._entrant.name, links.fault.message)
         return links
-    update: dict[str, object] = {"harm": links.harm or earlier.harm}
-    if links.earned_by is None and links.verdicts == earlier.verdicts:
-        update["earned_by"] = earlier.earned_by
-    return links.model_copy(update=update)
+
+    def _steps(self) -> TrialLinks | None:
+        """A fault that is not the reviewer's ends the trial, and is linked in place of verdicts."""
+        linked: dict[str, object] = {}
+        try:
+            if (review := self._review()) is None:
+                return None
+            review = self._limited(self._filtered(review))
+            linked["review"] = review.key
+            review.value.raise_if_unsettled()
+            if self._grader.verified:
+                fix = self.fix(review.value.active)
+                linked["fix"] = fix.key
+                fix.value.raise_if_unsettled()
+                linked |= self._grade(review.value.active, fix.value)
+        except StepError as error:
+            linked["fault"] = Failure.of(error)
+        return TrialLinks.model_validate(linked)
+
+    # Review
+
+    def review_step(self) -> Step[Review]:
+        inputs = {**self._common, "reviewer": self._entrant.reviewer}
+        return Step(self._results, "review", inputs, Review, self._loaded.reviewer, "reviewer")
+
+    def _review(self) -> Stored[Review] | None:
+        if ready := self._loaded.ready:
+            review = ready(self._case.with_bugs(self._grader.oracles))
+            return self._store(review) if review else None
+        step, history = self.review_step(), self._loaded.history
+        stored = run_step(self._context, step, self._ask_reviewer, history.redo(step))
+        history.add(step, stored.value)
+        return stored
+
+    def _ask_reviewer(self, journal: Journal) -> Review:
+        """A crash counts against the reviewer only if it happens twice, and is no rate limit."""
+        try:
+            return as_review(self._call(self._loaded.reviewer, journal))
+        except StepError as error:
+            if (error.fault, error.kind) != ("reviewer", "crash"):
+                raise
+            if is_rate_limit(error):
+                raise StepError("rate-limit", "provider", error.message) from error
+            journal.note(f"asked again after a crash ({error.message})")
+        return as_review(self._call(self._loaded.reviewer, journal))
+
+    def filter_step(self, review: Review) -> Step[Review]:
+        inputs = {**self._common, "review": digest(review), "filter": self._entrant.filter}
+        return Step(self._results, "review", inputs, Review, self._loaded.filter)
+
+    def _filtered(self, stored: Stored[Review]) -> Stored[Review]:
+        """The filtered review costs what the review did, and the filter on top."""
+        review = stored.value
+        if self._loaded.filter is None or review.state != "ok":
+            return stored
+
+        def mark(journal: Journal) -> Review:
+            journal.spend(review.usage or Usage())
+            marked = self._call(self._loaded.filter, journal, review.findings)
+            return review.model_copy(update={"findings": tuple(marked)})
+
+        return run_step(self._context, self.filter_step(review), mark)
+
+    def _limited(self, stored: Stored[Review]) -> Stored[Review]:
+        limited = first_findings(stored.value, self._entrant.max_findings)
+        return stored if limited == stored.value else self._store(limited)
+
+    def _store(self, review: Review) -> Stored[Review]:
+        return self._results.step("review", {"imported": digest(review)}, Review, lambda _: review)
+
+    # Fix
+
+    def fix_step(self, findings: Sequence[Finding]) -> Step[Fix]:
+        inputs = {**self._common, "findings": digest(findings), "fixer": self._entrant.fixer}
+        return Step(self._results, "fix", inputs, Fix, self._loaded.fixer, "fixer")
+
+    def fix(self, findings: Sequence[Finding]) -> Stored[Fix]:
+        if not findings:
+            nothing = Fix(usage=Usage(dollars=0), seconds=0)
+            return self._results.step("fix", {"findings": 0}, Fix, lambda _: nothing)
+        return run_step(
+            self._context,
+            self.fix_step(findings),
+            lambda journal: Fix(patch=self._call(self._loaded.fixer, journal, findings)),
+        )
+
+    def _call(self, tool: Tool | None, journal: Journal, *arguments: object) -> Any:
+        assert tool is not None
+        call = Call(tool, self._case, self._repeat, arguments)
+        return self._context.executor.call(call, self._grader.checkout, journal)
+
+    # Grade
+
+    def _grade(self, findings: Sequence[Finding], fix: Fix) -> dict[str, object]:
+        grader, config = self._grader, self._context.config
+        # With no patch there is nothing to grade but the head, which is known to fail.
+        repeat = self._repeat if fix.patch else 0
+        verdicts = [grader.grade(oracle, fix.patch, repeat) for oracle in grader.verified]
+        if unapplied := next((v.value for v in verdicts if v.value.unapplied), None):
+            failure = Failure(kind="unappliable", fault="fixer", message=unapplied.reason or "")
+            spoiled = fix.model_copy(update={"failure": failure})
+            self._results.put("fix", self.fix_step(findings).inputs, spoiled)
+            spoiled.raise_if_unsettled()
+        linked: dict[str, object] = {"verdicts": tuple(verdict.key for verdict in verdicts)}
+        if config.harm:
+            linked["harm"] = measure_harm(grader, fix.patch)
+        if config.attribute:
+            passed = {v.value.oracle for v in verdicts if v.value.outcome == "passed"}
+            linked["earned_by"] = attribute(grader, self.fix, findings, passed, self._repeat)
+        return linked

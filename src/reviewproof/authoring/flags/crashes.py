@@ -2,7 +2,7 @@
 
 import re
 
-from reviewproof.authoring.flags.subject import Subject
+from reviewproof.engine.subject import Subject
 from reviewproof.records import Verdict
 
 _MISSING_MODULE = re.compile(

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 
 from reviewproof.authoring.flags.spelling import spelled_out, strings_and_comments
-from reviewproof.authoring.flags.subject import CannotCheck, Subject, content_of, lines_of
+from reviewproof.engine.subject import CannotCheck, Subject, content_of, lines_of
 
 MAX_SUSPECTS = 6
 

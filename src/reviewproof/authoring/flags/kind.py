@@ -3,7 +3,7 @@
 import re
 from importlib.resources import files
 
-from reviewproof.authoring.flags.subject import CannotCheck, Subject
+from reviewproof.engine.subject import CannotCheck, Subject
 from reviewproof.records import Kind
 
 

@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Iterator
 
-from reviewproof.authoring.flags.subject import CannotCheck
+from reviewproof.engine.subject import CannotCheck
 from reviewproof.records import Oracle
 
 # JavaScript, TypeScript and Go are read by token, not parsed. A suspect is confirmed by running.

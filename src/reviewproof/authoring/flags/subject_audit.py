@@ -5,12 +5,10 @@ from collections.abc import Callable
 from reviewproof.authoring.flags.crashes import crash_only
 from reviewproof.authoring.flags.guessing import unguessable
 from reviewproof.authoring.flags.kind import measure_kind
-from reviewproof.authoring.flags.shams import passes_as_comment, passes_when_emptied
-from reviewproof.authoring.flags.subject import CannotCheck, Subject
+from reviewproof.engine.shams import passes_as_comment, passes_when_emptied
+from reviewproof.engine.subject import CannotCheck, Subject
 from reviewproof.git import GitError
 from reviewproof.records import Flag, OracleAudit, Verdict
-
-__all__ = ["Subject", "audit_subject"]
 
 _SHAM_CHECKS: dict[Flag, Callable[[Subject], str | None]] = {
     "passes-when-emptied": passes_when_emptied,
@@ -48,6 +46,7 @@ def audit_subject(subject: Subject, repeats: int) -> OracleAudit:
         oracle=oracle.id,
         oracle_digest=oracle.digest,
         kind=kind,
+        repeats=repeats,
         flags=tuple(found),
         evidence={str(flag): evidence for flag, evidence in found.items()},
         unchecked=unchecked,

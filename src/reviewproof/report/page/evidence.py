@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from reviewproof.records import Comment, Finding, Trial
 from reviewproof.report import words
 from reviewproof.report.listings import earned
-from reviewproof.report.results import CaseEntry, Results, Row, fault_of
+from reviewproof.report.results import CaseEntry, Results, Row
 
 # Long texts are cut so that the page stays near this size, within these bounds for each text.
 PAGE_CHARACTERS = 80_000_000
@@ -91,7 +91,7 @@ class _Writer:
 
 
 def _notes(trial: Trial) -> Iterator[str]:
-    if fault := fault_of(trial):
+    if fault := trial.failure:
         yield f"Not scored, through a fault of the {fault.fault} ({fault.kind}): {fault.message}"
     if review := trial.review:
         if review.state != "ok" and not review.unsettled:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from reviewproof.records import Trial
 from reviewproof.report import words
-from reviewproof.report.results import CaseEntry, Cell, Results, Row, settled_review
+from reviewproof.report.results import CaseEntry, Cell, Results, Row
 from reviewproof.report.schema import LeftOut
 
 
@@ -89,7 +89,7 @@ def _mark(cell: Cell, trials: Sequence[Trial]) -> Mark:
 
 def _reviewed(trials: Sequence[Trial]) -> Mark:
     """For a case with no oracle: the number of findings."""
-    review = next(filter(None, map(settled_review, trials)), None)
+    review = next(filter(None, (t.settled_review for t in trials)), None)
     if review is None:
         return _UNSCORED["fault" if trials else "not run"]
     return Mark("none", str(review.count), words.some(review.count, "finding"))

@@ -4,7 +4,7 @@ import tokenize
 from contextlib import suppress
 from pathlib import PurePosixPath
 
-from reviewproof.authoring.flags.subject import CannotCheck, Subject, content_of
+from reviewproof.engine.subject import CannotCheck, Subject, content_of
 
 MAX_EMPTIED_FILES = 3
 

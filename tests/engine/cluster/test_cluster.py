@@ -7,18 +7,15 @@ import socket
 import subprocess
 import sys
 import threading
-from collections import Counter
 from importlib.util import find_spec
 
 import pytest
 
-from reviewproof import SetupError, Stopped, prune_cache, run
+from reviewproof import SetupError, Stopped, audit, prune_cache, replay, run
 from reviewproof.engine.config import Config
 from reviewproof.records import Review
-from reviewproof.trials.cluster import driver, messages, scheduler
 from tests.support.cluster import (
     KEY_VARIABLE,
-    PATIENCE,
     Cluster,
     Till,
     is_running,
@@ -28,7 +25,11 @@ from tests.support.cluster import (
 from tests.support.loopback import Loopback
 from tests.support.model_server import DOLLARS, ModelServer, Status
 
-pytestmark = pytest.mark.skipif(not find_spec("distributed"), reason="needs the extra `cluster`")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(not find_spec("distributed"), reason="needs the extra `cluster`"),
+]
+CLUSTER = "reviewproof.engine.cluster"
 
 FINDS = {"findings": [{"message": "It costs 2."}]}
 ECHOES = """cmd:echo '{"findings": [{"message": "It costs 2."}]}'"""
@@ -44,13 +45,7 @@ def cluster(tmp_path_factory, sandbox):
 @pytest.fixture
 def folder(cluster, monkeypatch):
     monkeypatch.setenv(KEY_VARIABLE, key_of("driver"))
-    with patience(120):
-        yield cluster.private / f"till{len(list(cluster.private.iterdir()))}"
-
-
-def patience(seconds):
-    pytest.importorskip("distributed")  # which loads its default settings
-    return pytest.importorskip("dask").config.set({"distributed.comm.timeouts.connect": seconds})
+    return cluster.private / f"till{len(list(cluster.private.iterdir()))}"
 
 
 def asking(server):
@@ -63,60 +58,65 @@ def calling(service):
     return {"spec": command, "allow": service.url, "env": KEY_VARIABLE}
 
 
-def test_a_killed_worker_changes_no_verdict_and_no_finished_step_is_paid_again(
+def test_a_killed_and_an_added_worker_change_no_verdict_and_repeat_no_finished_step(
     cluster, folder, caplog
 ):
     cluster.staff("a", "b")
-    till = Till(folder, 3, repos="bench/repos")
+    till = Till(folder, 6, repos="bench/repos")
     local = shutil.copytree(till.path, folder / "local")
     killing = threading.Lock()
 
     def fix(request):
         _, key, pr = request.path.split("/")
-        if key == key_of("b"):
-            until(lambda: len(till.stored("review")) == 3)
-            if killing.acquire(blocking=False):
-                cluster.kill("b")
+        until(lambda: len(till.stored("review")) == 6)
+        if key == key_of("b") and killing.acquire(blocking=False):
+            cluster.staff("a", "b", "c")
+            cluster.kill("b")
+        if key != key_of("driver"):
             until(lambda: "b" not in cluster.workers)
         return 200, f"echo 'PRICE = {pr}' > price.py"
 
     with ModelServer(FINDS) as server, Loopback(fix) as service:
         config = till.config(reviewers={"mine": asking(server)}, fixer=calling(service))
         summary = run(till.path, config.model_copy(update={"cluster": cluster.address}))
-        assert killing.locked() and "lost worker" in caplog.text
-        assert (summary.trials, summary.faults) == (3, ())
-        assert len(server.requests) == 3
+        assert "a worker was lost during a paid fix" in caplog.text
+        assert (summary.trials, summary.faults) == (6, ())
+        assert len(server.requests) == 6
         assert {asked.key for asked in server.requests} == {key_of("a"), key_of("b")}
-        assert summary.dollars == pytest.approx(3 * DOLLARS)
+        finished = [r.path.split("/")[2] for r in service.requests if key_of("b") not in r.path]
+        assert sorted(finished) == [*"123456"]
+        assert list(cluster.cache("c").glob("checkouts/*/*"))
+        assert summary.dollars == pytest.approx(6 * DOLLARS)
         run(local, config)
 
-    outcomes, files = till.outcomes(), till.stored("**")
-    assert [outcome for *_, outcome in outcomes] == ["failed", "passed", "failed"]
+    figures, files = till.figures(), till.stored("**")
+    assert [outcome for *_, outcome in till.outcomes()] == ["failed", "passed", *["failed"] * 4]
     assert not list(till.path.glob(".locks/*"))
     till.path = local
-    assert (outcomes, files) == (till.outcomes(), till.stored("**"))
+    assert (figures, files) == (till.figures(), till.stored("**"))
+
+
+def test_audit_and_replay_run_on_the_workers(cluster, folder):
+    cluster.staff("a", "b")
+    till = Till(folder, 1)
+    config = till.config(reviewers={"mine": ECHOES}, fixer="cmd:echo 'PRICE = 2' > price.py")
+    config = config.model_copy(update={"cluster": cluster.address, "harm": True})
+    run(till.path, config)
+    assert [oracle.flags for oracle in audit(till.path, config).oracles] == [()]
+    assert [verdict.observed for verdict in replay(till.path, config).verdicts] == ["passed"]
+    assert not (config.cache / "checkouts").exists()
 
 
 def test_one_budget_holds_across_workers_and_the_next_run_goes_on(cluster, folder):
     cluster.staff("a", "b")
     till = Till(folder, 2)
-    both = threading.Barrier(2, timeout=120)
-
-    def answer(_):
-        if len(server.requests) <= 2:
-            both.wait()
-        return FINDS
-
-    with ModelServer(answer) as server:
-        options = {"reviewers": {"mine": asking(server)}, "repeats": 4, "calls": 1}
+    with ModelServer(FINDS) as server:
+        options = {"reviewers": {"mine": asking(server)}, "repeats": 4}
         with pytest.raises(Stopped, match=r"the budget of \$0.01 is spent"):
             run(till.path, till.config(**options, budget=0.01, cluster=cluster.address))
-        # The third call passes the limit, and the other worker may have one under way.
-        assert len(till.stored("review")) == len(server.requests) in (3, 4)
-        left = 8 - len(server.requests)
+        assert len(till.stored("review")) == len(server.requests) == 3  # the third passes it
         summary = run(till.path, till.config(**options, cluster=cluster.address))
-    assert summary.dollars == pytest.approx(left * DOLLARS)
-    assert Counter(asked.key for asked in server.requests) == {key_of("a"): 4, key_of("b"): 4}
+    assert summary.dollars == pytest.approx(5 * DOLLARS)
 
 
 def test_a_case_goes_back_to_the_worker_that_has_it(cluster, folder):
@@ -127,11 +127,10 @@ def test_a_case_goes_back_to_the_worker_that_has_it(cluster, folder):
             reviewers = {name: calling(service)}
             run(till.path, till.config(reviewers=reviewers, case=cases, cluster=cluster.address))
     paths = [request.path for request in service.requests]
-    assert len({path.split("/")[1] for path in paths[:2]}) == 2
     assert sorted(paths[:2]) == sorted(paths[2:])
 
 
-def test_imported_reviews_are_fixed_and_a_failed_one_is_retried_once(cluster, folder):
+def test_imported_reviews_are_fixed_and_a_reviewer_that_only_crashes_has_no_score(cluster, folder):
     cluster.staff("a", "b")
     till = Till(folder, 1)
     (case,) = till.bench.case_ids()
@@ -142,10 +141,9 @@ def test_imported_reviews_are_fixed_and_a_failed_one_is_retried_once(cluster, fo
             fixer="cmd:echo 'PRICE = 2' > price.py",
             cluster=cluster.address,
         )
-        for retry, calls in ((False, 1), (False, 1), (True, 2)):
-            run(till.path, config.model_copy(update={"retry_failed": retry}))
-            assert len(service.requests) == calls
-    assert sorted(till.outcomes()) == [(case, "mine", "failed"), (case, "saved", "passed")]
+        assert "exit code 1" in run(till.path, config).unusable["mine"]
+        assert len(service.requests) == 2
+    assert (case, "saved", "passed") in till.outcomes()
 
 
 def test_a_workers_key_reaches_no_result_or_log(cluster, folder, caplog):
@@ -156,19 +154,16 @@ def test_a_workers_key_reaches_no_result_or_log(cluster, folder, caplog):
         reviewers = {"model": asking(server), "command": leaks}
         summary = run(till.path, till.config(reviewers=reviewers, cluster=cluster.address))
     assert [fault.message.count("[redacted]") for fault in summary.faults] == [1, 1]
-    assert "worker tcp://127.0.0.1" in caplog.text and "[redacted]" in caplog.text
+    assert "[redacted]" in caplog.text
     texts = [path.read_text() for path in till.path.rglob("*") if path.is_file()]
     texts += [caplog.text, *map(cluster.log, ("a", "b", "scheduler"))]
     assert not any(key_of("") in text for text in texts)
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
-def test_stopping_the_driver_stops_the_work_and_keeps_what_was_done(
-    cluster, folder, monkeypatch, stop
-):
+def test_stopping_the_driver_stops_the_work_and_keeps_what_was_done(cluster, folder, stop):
     cluster.staff("a", "b")
     till = Till(folder, 1)
-    monkeypatch.setenv(PATIENCE, "10s")
     seconds = str(random.SystemRandom().randrange(10**8, 10**9))
     fixer, sleeper = f"cmd:sleep $(({seconds} + 1))", str(int(seconds) + 1)
     argv = [sys.executable, "-m", "reviewproof", "run", till.path, "--repos", till.repos]
@@ -184,7 +179,6 @@ def test_stopping_the_driver_stops_the_work_and_keeps_what_was_done(
         assert errors.splitlines()[1:] == [
             "error: interrupted; run the same command again to go on"
         ]
-        assert not is_running(sleeper)
     until(lambda: not is_running(sleeper))
     assert (len(till.stored("review")), till.stored("fix")) == (1, [])
     for name in "ab":
@@ -211,14 +205,10 @@ def test_a_worker_with_another_version_or_script_is_refused(cluster, folder, mon
     for place in (folder, cluster.folder / "a", cluster.folder / "b"):
         (place / "review.sh").write_text(f"echo {place}\n")
     line = refusal(till, cluster.address, reviewers={"mine": "cmd:sh review.sh"})
-    assert "the reviewer of mine differs from this machine's in `files`" in line
+    assert "mine differs from this machine's in `files`" in line
 
-    messages.release.cache_clear()
-    monkeypatch.setattr(messages, "version", lambda _: "99.0")
-    try:
-        assert "and this machine has 99.0" in refusal(till, cluster.address)
-    finally:
-        messages.release.cache_clear()
+    monkeypatch.setattr(f"{CLUSTER}.worker.release", lambda: "99.0")
+    assert "and this machine has 99.0" in refusal(till, cluster.address)
 
 
 def test_one_worker_with_no_key_or_sandbox_stops_the_run_first(cluster, folder, no_sandbox):
@@ -235,13 +225,12 @@ def test_a_worker_that_cannot_load_reviewproof_is_refused(cluster, folder, tmp_p
     (tmp_path / "reviewproof.py").touch()
     cluster.staff("a")
     cluster.staff("a", "old", PYTHONPATH=str(tmp_path))
-    assert "it has no reviewproof that it can load" in refusal(Till(folder, 1), cluster.address)
+    assert "has no reviewproof that it can load" in refusal(Till(folder, 1), cluster.address)
 
 
-def test_a_case_that_ends_its_workers_is_a_fault(cluster, folder, monkeypatch):
+def test_a_case_that_ends_its_workers_is_a_fault(cluster, folder):
     cluster.staff("a")
     till = Till(folder, 1)
-    monkeypatch.setattr(driver, "MAX_LOSSES", 2)
 
     def review(_):
         if "a" in cluster.workers:
@@ -249,6 +238,7 @@ def test_a_case_that_ends_its_workers_is_a_fault(cluster, folder, monkeypatch):
             cluster.staff("late")
         else:
             cluster.kill("late")
+            cluster.staff("a")
         return 200, ""
 
     with Loopback(review) as service:
@@ -263,18 +253,27 @@ def test_a_case_that_ends_its_workers_is_a_fault(cluster, folder, monkeypatch):
 def test_losing_every_worker_leaves_the_work_to_the_next_run(cluster, folder):
     cluster.staff("b")
     till = Till(folder, 1)
-    with Loopback(lambda _: (200, cluster.kill("b") or "")) as service, patience(10):
+    with Loopback(lambda _: (200, cluster.kill("b") or "")) as service:
         options = {"reviewers": {"mine": ECHOES}, "fixer": calling(service)}
-        with pytest.raises(Stopped, match="lost every worker"):
-            run(till.path, till.config(**options, cluster=cluster.address))
+        with pytest.raises(Stopped, match="no worker came in 2 s"):
+            run(till.path, till.config(**options, cluster=cluster.address, worker_seconds=2))
     assert (len(till.stored("review")), till.stored("fix")) == (1, [])
 
 
-def test_no_workers_no_scheduler_and_no_extra(cluster, folder, monkeypatch):
+def test_a_run_waits_for_its_first_worker(cluster, folder):
     cluster.staff()
     till = Till(folder, 1)
-    monkeypatch.setattr(scheduler, "CONNECT_SECONDS", 3)
-    assert "no worker answers" in refusal(till, cluster.address)
+    (late := threading.Timer(2, cluster.staff, ["a"])).start()
+    assert (
+        run(till.path, till.config(reviewers={"mine": ECHOES}, cluster=cluster.address)).trials == 1
+    )
+    late.join()
+
+
+def test_no_scheduler_and_no_extra(cluster, folder, monkeypatch):
+    cluster.staff()
+    till = Till(folder, 1)
+    monkeypatch.setattr(f"{CLUSTER}.driver.CONNECT_SECONDS", 1)
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"

@@ -1,22 +1,17 @@
 """A worker's mirror answers as the driver's clone does."""
 
-import tempfile
-from pathlib import Path
-
 import pytest
 
+from reviewproof.engine.cluster.mirror import Mirror, origin_of, pack
 from reviewproof.git import Checkout, Clone
-from reviewproof.trials.cluster.mirror import Mirror, origin_of, pack
 
 
 def mirrored(case, clone, folder, packed):
-    def download(wanted, held):
-        pack(clone, wanted, held, into := Path(tempfile.mkdtemp(dir=folder)))
-        packed.extend(int.from_bytes(path.read_bytes()[8:12]) for path in into.glob("*.pack"))
-        return [(path.name, [path.read_bytes()]) for path in into.iterdir()]
-
-    mirror = Mirror(folder / "clones", origin_of(case, clone))
-    mirror.fill(download)
+    origin = origin_of(case, clone)
+    mirror = Mirror(folder / "clones", origin)
+    files = pack(clone, origin, mirror.held())
+    packed.extend(int.from_bytes(files[name][8:12]) for name in files if name.endswith(".pack"))
+    mirror.add(files)
     return mirror
 
 

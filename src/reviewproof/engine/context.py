@@ -23,6 +23,7 @@ log = logging.getLogger(__name__)
 class Context(Machine):
     def __init__(self, benchmark: Benchmark | Path | str, config: Config | None = None) -> None:
         self.bench = benchmark if isinstance(benchmark, Benchmark) else Benchmark(benchmark)
+        self.bench.upgrade()
         config = config or Config()
         hidden = [self.bench.path]  # what holds oracles or later commits
         if repos := config.repos:

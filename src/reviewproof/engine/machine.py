@@ -1,12 +1,10 @@
 """One machine's sandbox, cache and keys, and the work that needs them."""
 
-from functools import cache, partial
-from collections.abc import Callable
 import threading
 import weakref
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any
 

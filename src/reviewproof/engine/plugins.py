@@ -1,15 +1,18 @@
 """From a spec to a reviewer, fixer or scorer: built in, by entry point, or as `module:object`."""
 
+import hashlib
+import os
 import re
 import sys
 from collections.abc import Mapping
 from functools import partial
 from importlib.metadata import EntryPoint, entry_points
+from pathlib import Path
 from typing import Any, Literal
 
 from reviewproof.contracts import Services, Spec
 from reviewproof.engine.executor import Method, Tool
-from reviewproof.records import Profile
+from reviewproof.records import Profile, digest
 from reviewproof.util.errors import InputError, ReviewproofError, SetupError
 
 Role = Literal["reviewer", "fixer", "scorer"]
@@ -86,7 +89,27 @@ def load(role: Role, spec: Spec, services: Services) -> Any:
         raise SetupError(f"the {role} plug-in {entry.value} has no method `{method}`")
     if not isinstance(getattr(made, "profile", None), Profile):
         raise SetupError(f"the {role} plug-in {entry.value} has no `profile`")
-    return made
+    return _Versioned(made, _source_hash(entry))
+
+
+class _Versioned:
+    """A plug-in whose profile changes when its source does."""
+
+    def __init__(self, plugin: Any, source_hash: str) -> None:
+        self._plugin = plugin
+        settings = {**plugin.profile.settings, "source_hash": source_hash}
+        self.profile = plugin.profile.model_copy(update={"settings": settings})
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._plugin, name)
+
+
+def _source_hash(entry: EntryPoint) -> str:
+    """Of the plug-in's module and, if that is in a package, the files beside and below it."""
+    module = sys.modules[entry.module]
+    file = Path(getattr(module, "__file__", None) or os.devnull)
+    files = sorted(file.parent.rglob("*.py")) if module.__package__ else [file]
+    return digest([hashlib.sha256(path.read_bytes()).hexdigest() for path in files])
 
 
 def open_tool(role: Literal["reviewer", "fixer"], spec: Spec, services: Services) -> Tool:

@@ -14,10 +14,13 @@ def complete_case(case: Case, clone: Clone) -> Case:
     named = case.final or (change.pr_number is not None and pull_ref(case))
     final = (clone.commit(named) if named else None) or case.final
     base = change.base or find_base(clone, head)
-    diff = change.diff
+    diff = change.diff if case.diff_base in (None, base) else None  # the base was edited
     if diff is None and base and (start := clone.merge_base(base, head)):
         diff = clone.diff(start, head)
     message = change.commit_message or clone.message(head)
     filled = {"head": head, "base": base, "diff": diff, "commit_message": message}
     filled["title"] = change.title or message.partition("\n")[0]
-    return case.model_copy(update={"change": change.model_copy(update=filled), "final": final})
+    change = change.model_copy(update=filled)
+    return case.model_copy(
+        update={"change": change, "final": final, "diff_base": base if diff else None}
+    )

@@ -124,10 +124,17 @@ class Case(Record):
     issues: tuple[Issue, ...] = ()
     hints: str = ""
     labels: Labels = Labels()
+    diff_base: Commit | None = None  # the base that `change.diff` was made from
     group: Name | None = None  # shared by the cases made from one real change
     twin: Twin | None = None
     # The title or description is a later one, which may name the fix; the earlier one is lost.
     edited_after_review: bool | None = None
+
+    @property
+    def cluster(self) -> str:
+        """Equal for cases that are no independent samples: those of one change, or of one head."""
+        head = self.change.head[:7]
+        return self.group or (f"{self.change.repo.lower()}@{head}" if head.strip("0") else self.id)
 
     def with_bugs(self, oracles: Iterable["Oracle"]) -> Self:
         """The case with each oracle's bug among its comments. Read it, and never save it."""

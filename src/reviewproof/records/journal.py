@@ -1,7 +1,7 @@
 """What one step writes down while it works."""
 
-from collections.abc import Callable
 import time
+from collections.abc import Callable
 
 from reviewproof.records import Usage
 

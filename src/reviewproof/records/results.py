@@ -7,8 +7,8 @@ from pydantic import Field, JsonValue
 from pydantic_core import to_jsonable_python
 
 from reviewproof.records.base import Name, Record, digest
-from reviewproof.util import secrets
 from reviewproof.records.cases import Oracle
+from reviewproof.util import secrets
 from reviewproof.util.errors import Fault, StepError
 
 ReviewState = Literal["ok", "empty", "failed", "unparsed", "missing"]
@@ -169,6 +169,7 @@ class Entrant(Record):
     control: Literal["none", "generic", "human"] | None = None
     repeats: int = 1
     max_findings: int | None = None
+    until_decided: float | None = None  # the margin, if a run could stop once it had its answer
     outside: str | None = None  # how it could reach beyond the case, such as "may reach github.com"
 
     @property
@@ -205,7 +206,7 @@ class Trial(Record):
     earned_by: dict[str, tuple[int, ...]] | None = None
     # A fault that is not the reviewer's. Such a trial is shown apart and never scored.
     fault: Failure | None = None
-    outdated: bool = False  # the case's change was edited since
+    change: str | None = None  # the digest of the change that was reviewed, unless imported
 
     @property
     def failure(self) -> Failure | None:
@@ -219,7 +220,7 @@ class Trial(Record):
 
     def verdict_for(self, oracle: Oracle) -> Verdict | None:
         """The one rule for which verdict counts: on this very test, and with no fault of ours."""
-        if self.failure or self.outdated or self.review is None:
+        if self.failure or self.review is None:
             return None
         for verdict in self.verdicts:
             if (verdict.oracle, verdict.oracle_digest) == (oracle.id, oracle.digest):

@@ -80,6 +80,7 @@ def read_results(bench: Benchmark, case_ids: Iterable[str], entrants: Sequence[E
 
 def _read_case(bench: Benchmark, case_id: str, entrants: Sequence[Entrant]) -> CaseEntry:
     case = bench.case_with_bugs(case_id)
+    reviewed = case.change
     # Diffs are most of a case's size, and no report shows them.
     change = case.change.model_copy(update={"diff": None})
     case = case.model_copy(update={"change": change, "final_diff": None})
@@ -90,7 +91,7 @@ def _read_case(bench: Benchmark, case_id: str, entrants: Sequence[Entrant]) -> C
     audits = {
         (a.oracle, a.oracle_digest): a for a in audited if a.flags or "all" not in a.unchecked
     }
-    trials = {entrant.name: stored.trials(entrant) for entrant in entrants}
+    trials = {entrant.name: stored.trials(entrant, reviewed) for entrant in entrants}
     rows = []
     for oracle in bench.oracles(case_id):
         key = (oracle.id, oracle.digest)

@@ -81,7 +81,7 @@ def _rows(
     aside = {(entry.oracle, entry.oracle_digest) for entry in standing.set_aside}
     oracles = [o for o in bench.oracles(case_id) if (o.id, o.digest) not in aside]
     for entrant in reviewers:
-        for trial in results.trials(entrant):
+        for trial in results.trials(entrant, case.change):
             if trial.review is None or trial.review.unsettled:
                 continue
             key = (entrant.name, trial.repeat, review_key(trial.review))

@@ -36,7 +36,9 @@ def _lowest(values: ArrayLike) -> float:
     low, high = -1.0, float(np.mean(np.asarray(values)))
     for _ in range(20 if high > low else 0):
         middle = (low + high) / 2
-        low, high = (middle, high) if _evidence_above(values, middle) >= 2 / ALPHA else (low, middle)
+        low, high = (
+            (middle, high) if _evidence_above(values, middle) >= 2 / ALPHA else (low, middle)
+        )
     return low
 
 

@@ -27,12 +27,13 @@ from reviewproof.util.errors import InputError
 from reviewproof.util.files import (
     read_text,
     read_toml,
+    remove_tree,
     staged_folder,
     validate,
     write_atomic,
 )
 
-FORMAT = 1
+FORMAT = 2  # format 1 is the same without this one's optional fields and files
 MAX_ORACLE_BYTES = 2**20
 
 R = TypeVar("R", bound=Record)
@@ -41,6 +42,10 @@ R = TypeVar("R", bound=Record)
 class Manifest(Record):
     format: int = FORMAT
     notice: str | None = None  # shown with every report, such as "this data is made up"
+
+
+class _Versions(Record):
+    entrants: tuple[Entrant, ...] = ()
 
 
 class Benchmark:
@@ -61,8 +66,8 @@ class Benchmark:
                 f"{manifest}: format {version} is newer than this reviewproof reads ({FORMAT}); "
                 "upgrade reviewproof"
             )
-        if version != FORMAT:
-            raise InputError(f"{manifest}: `format` must be {FORMAT}")
+        if version not in (1, FORMAT):
+            raise InputError(f"{manifest}: `format` must be 1 or {FORMAT}")
         self.manifest = validate(Manifest, data, manifest)
 
     @classmethod
@@ -74,7 +79,14 @@ class Benchmark:
                 raise InputError(f"{path} is neither a benchmark nor an empty folder")
             documents.save(path / MANIFEST, Manifest(notice=notice))
             write_atomic(path / ".gitignore", ".locks/\n.*.tmp\n")
-        return cls(path)
+        (bench := cls(path)).upgrade()
+        return bench
+
+    def upgrade(self) -> None:
+        """Mark the folder as this format before writing to it, so that older releases refuse it."""
+        if self.manifest.format != FORMAT:
+            self.manifest = self.manifest.model_copy(update={"format": FORMAT})
+            documents.save(self.path / MANIFEST, self.manifest)
 
     @classmethod
     @contextmanager
@@ -166,7 +178,27 @@ class Benchmark:
         return self.note(f"entrants/{_safe(name)}", Entrant)
 
     def save_entrant(self, entrant: Entrant) -> None:
+        """Make it the name's current configuration. The one before becomes its last version."""
+        known = self.entrant(entrant.name)
+        if known and known.key != entrant.key and known.fixer:
+            self._save_versions(entrant, known)
         self.save_note(f"entrants/{entrant.name}", entrant)
+
+    def versions(self, name: str) -> tuple[Entrant, ...]:
+        """The name's earlier configurations, oldest first."""
+        return (self.note(f"versions/{_safe(name)}", _Versions) or _Versions()).entrants
+
+    def _save_versions(self, current: Entrant, previous: Entrant) -> None:
+        older = (e for e in self.versions(current.name) if e.key not in (current.key, previous.key))
+        self.save_note(f"versions/{current.name}", _Versions(entrants=(*older, previous)))
+
+    def remove_entrant(self, name: str) -> None:
+        """Take a name out of reports. Its paid steps stay, so running it again costs nothing."""
+        for case in self.case_ids():
+            remove_tree(self.results(case).folder / "trial" / _safe(name))
+            (self.results(case).folder / "imported" / f"{name}.json").unlink(missing_ok=True)
+        for folder in ("versions", "entrants"):
+            (self.path / folder / f"{_safe(name)}.json").unlink(missing_ok=True)
 
     def results(self, case: str) -> CaseResults:
         return CaseResults(case, self.path / "results" / _safe(case), self.path / ".locks")

@@ -9,6 +9,7 @@ from typing import Any, Generic, TypeVar
 from pydantic_core import to_jsonable_python
 
 from reviewproof.records import (
+    Change,
     Entrant,
     Failure,
     Fix,
@@ -94,16 +95,16 @@ class CaseResults:
         """The settled result for these inputs, if there is one."""
         key = digest(inputs)
         text = self.read_file(self._path(step, key))
-        if text is None and (older := self._key_without_variables(step, inputs)):
+        if text is None and (older := self._format_1_key(step, inputs)):
             key, text = older, self.read_file(self._path(step, older))
         if text is None:
             return None
         value = _result(text, model, self._path(step, key))
         return None if isinstance(value, StepResult) and value.unsettled else Stored(key, value)
 
-    def _key_without_variables(self, step: str, inputs: Inputs) -> str | None:
-        """Format 1 left the values of `env` out of keys. Its results stand for the first seen."""
-        older = digest(_without(to_jsonable_python(inputs, exclude_none=True), "env_hashes"))
+    def _format_1_key(self, step: str, inputs: Inputs) -> str | None:
+        """Format 1 hashed neither `env` nor a plug-in's source. The first seen get its results."""
+        older = digest(_without_hashes(to_jsonable_python(inputs, exclude_none=True)))
         if older == (key := digest(inputs)):
             return None
         adopted = self.note(f"adopted/{step}/{older}", _Adopted)
@@ -123,12 +124,15 @@ class CaseResults:
         return Stored(key, _result(text, type(value), path))
 
     def get(self, step: str, key: str, model: type[R]) -> R:
+        return self._read(step, key, model)[0]
+
+    def _read(self, step: str, key: str, model: type[R]) -> tuple[R, dict[str, Any]]:
+        """A step's result and its inputs."""
         path = self._path(step, key)
         if (text := self.read_file(path)) is None:
             raise MissingStep(f"{path} is missing; `run` makes it again")
-        return _result(text, model, path)
-
-    # A cluster's worker replaces these three with requests to the machine that has the folder.
+        stored = validate(_StepFile, documents.parse(text, path), path)
+        return validate(model, stored.result, path), stored.inputs
 
     def read_file(self, path: Path) -> str | None:
         return read_text(path) if path.exists() else None
@@ -175,10 +179,17 @@ class CaseResults:
     def save_links(self, entrant: Entrant, repeat: int, links: TrialLinks) -> None:
         self.save_note(_trial_name(entrant, repeat), links)
 
-    def trials(self, entrant: Entrant) -> list[Trial]:
-        """The entrant's trials under its current configuration. Empty if it was not run here."""
+    def trials(self, entrant: Entrant, change: Change | None = None) -> list[Trial]:
+        """The entrant's trials under its configuration. With `change`, only those made on it."""
         found = ((repeat, self.links(entrant, repeat)) for repeat in range(entrant.repeats))
-        return [self.trial(entrant, repeat, links) for repeat, links in found if links]
+        trials = [self.trial(entrant, repeat, links) for repeat, links in found if links]
+        if change is None or not trials:
+            return trials
+        current = (None, digest(change))
+        edited = Failure(kind="edited-case", fault="harness", message="the case was edited since")
+        return [
+            t if t.change in current else t.model_copy(update={"fault": edited}) for t in trials
+        ]
 
     def trial(self, entrant: Entrant, repeat: int, links: TrialLinks) -> Trial:
         try:
@@ -188,12 +199,17 @@ class CaseResults:
             return Trial(case=self.case, reviewer=entrant.name, repeat=repeat, fault=fault)
 
     def _linked(self, entrant: Entrant, repeat: int, links: TrialLinks) -> Trial:
+        review, reviewed = (
+            self._read("review", links.review, Review) if links.review else (None, {})
+        )
+        fix, fixed = self._read("fix", links.fix, Fix) if links.fix else (None, {})
         return Trial(
             case=self.case,
             reviewer=entrant.name,
             repeat=repeat,
-            review=self.get("review", links.review, Review) if links.review else None,
-            fix=self.get("fix", links.fix, Fix) if links.fix else None,
+            change=reviewed.get("change") or fixed.get("change"),
+            review=review,
+            fix=fix,
             verdicts=tuple(self.get("verdict", key, Verdict) for key in links.verdicts),
             harm=self.get("harm", links.harm, Harm) if links.harm else None,
             earned_by=links.earned_by,
@@ -225,10 +241,12 @@ def _missing(message: str) -> Failure:
     return Failure(kind="missing-result", fault="harness", message=message)
 
 
-def _without(data: Any, name: str) -> Any:
+def _without_hashes(data: Any) -> Any:
     if not isinstance(data, dict):
         return data
-    return {key: _without(value, name) for key, value in data.items() if key != name}
+    return {
+        k: _without_hashes(v) for k, v in data.items() if k not in ("env_hashes", "source_hash")
+    }
 
 
 def _trial_name(entrant: Entrant, repeat: int) -> str:

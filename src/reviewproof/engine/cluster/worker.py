@@ -1,13 +1,10 @@
 """The worker's side: a plug-in that prepares and checks each worker, and the tasks that it runs."""
 
-from collections.abc import Iterator
-from reviewproof.records import Fix, Record
-from reviewproof.store.screening import screened, screened_fix, screened_log
 import asyncio
 import hashlib
 import os
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextvars import copy_context
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
@@ -25,8 +22,9 @@ from reviewproof.engine.executor import Call, EnvironmentRequest, Tool
 from reviewproof.engine.machine import Machine
 from reviewproof.environments import BuildFailure, Environment
 from reviewproof.git import Checkout
-from reviewproof.records import Case, EnvironmentInfo, Profile, digest
+from reviewproof.records import Case, EnvironmentInfo, Fix, Profile, Record, digest
 from reviewproof.records.journal import Journal
+from reviewproof.store.screening import screened, screened_fix, screened_log
 from reviewproof.util import secrets
 from reviewproof.util.disk import is_full, no_room
 from reviewproof.util.errors import ReviewproofError, SetupError, StepError

@@ -62,7 +62,7 @@ class ClusterExecutor:
         unused = ("environments", "reviewers", "scorers", "mine", "build", "report")
         config = self._driver.config.model_copy(update={name: {} for name in unused})
         try:
-            self._client.register_plugin(worker.Cleanup(self._run, self._client.id))
+            self._client.register_plugin(worker.Supervision(self._run, self._client.id))
             self._client.register_plugin(
                 worker.Preparation(self._run, config, self._driver.hidden, tools)
             )

@@ -77,6 +77,7 @@ class Preparation(WorkerPlugin):  # type: ignore[misc]
             worker.log_event(self.name, f"worker {worker.address} is left out: {self.problem}")
         else:
             await worker.set_resources(**{TESTS: tests, self.name: 2**20})
+            worker.log_event(f"{self.name}-ready", worker.address)
 
     def _prepare(self, jobs: int) -> None:
         config, hidden, tools, drivers = self._given
@@ -141,11 +142,20 @@ class Preparation(WorkerPlugin):  # type: ignore[misc]
 Work = Callable[..., object]
 
 
-class Cleanup(SchedulerPlugin):  # type: ignore[misc]
-    """Takes a run's plug-in off the workers when its driver leaves, even by being killed."""
+class Supervision(SchedulerPlugin):  # type: ignore[misc]
+    """Gives waiting tasks to a worker once it is ready, and tidies up after the driver."""
 
     def __init__(self, name: str, client: str) -> None:
         self.name, self._client = name, client
+
+    async def start(self, scheduler: Any) -> None:
+        self._scheduler = scheduler
+
+    def log_event(self, topic: str, msg: Any) -> None:
+        """Dask looks at tasks that lack a resource when a worker joins, not when it gains one."""
+        if topic == f"{self.name}-ready" and (worker := self._scheduler.workers.get(msg)):
+            waiting = self._scheduler.bulk_schedule_unrunnable_after_adding_worker(worker)
+            self._scheduler.transitions(waiting, topic)
 
     def remove_client(self, scheduler: Any, client: str) -> None:
         if client == self._client:

@@ -229,3 +229,19 @@ def test_python_3_6_has_no_editable_builds_so_setup_py_develop_is_used(tmp_path,
     assert environment.info.description.startswith("Python 3.6,")
     assert "setup.py develop" in notes(environment)
     assert environment.run(test, patch_for(request, FIX)).outcome == "passed"
+
+
+def test_commits_of_one_half_year_share_a_build_unless_they_declare_otherwise(
+    tmp_path, sandbox, index
+):
+    repo = Repo(tmp_path / "repo")
+    test = oracle("def test():\n    pass\n", source="planted", tests={"test_oracle.py": ()})
+
+    def key(files, day):
+        head = repo.commit(files, date=f"{day}T12:00:00Z")
+        request = request_at(repo, head, tmp_path, sandbox, [test])
+        return next(candidates("python", request)).info.key
+
+    first = key(project("till"), "2024-01-15")
+    assert key(project("till", more="[tool.ruff]\n") | FIX, "2024-06-30") == first
+    assert key(project("till<2"), "2024-06-30") != first

@@ -38,7 +38,8 @@ class Suite:
     files: Sequence[str]
     patch: str = ""
     placed: Mapping[str, bytes | None] = field(default_factory=dict)  # None deletes a file
-    tests: Collection[str] | None = None  # only the tests with these ids are reported
+    tests: Collection[str] | None = None  # only these ids, or their parametrised cases
+    until_failure: bool = False  # the runner may stop at the first test that fails
     seconds: float | None = None  # instead of the request's limit
 
 

@@ -33,6 +33,7 @@ class Job:
     patch: str  # a fix, which is not trusted
     placed: Mapping[str, bytes | None]  # files that are written last
     tests: Collection[str] | None  # the ids of the only tests that have to run
+    until_failure: bool
 
     @property
     def is_oracle(self) -> bool:
@@ -130,7 +131,8 @@ class Runner(ABC):
         placed |= {name: text.encode(errors="replace") for name, text in texts.items()}
         tests = {test for ids in oracle.tests.values() for test in ids} if oracle.tests else None
         code = None if oracle.tests else oracle.code
-        ran = self._execute(Suite(files, patch, placed, tests), code, self._undone(patch, oracle))
+        suite = Suite(files, patch, placed, tests, until_failure=bool(patch))
+        ran = self._execute(suite, code, self._undone(patch, oracle))
         if not (oracle.tests or ran.problem) and patch in ("", oracle.reference_patch):
             self._seen[digest([oracle.digest, patch])] = ran
         return ran
@@ -172,7 +174,9 @@ class Runner(ABC):
                 placed[suite.files[0]] = moved.encode(errors="replace")
             fix = "" if undone is None else suite.patch
             report = f"{session.exchange}/{REPORT}"
-            job = Job(session, suite.files, report, code, fix, placed, suite.tests)
+            job = Job(
+                session, suite.files, report, code, fix, placed, suite.tests, suite.until_failure
+            )
             command = self.command(job)
             script = session.write(
                 "start.sh", start_script(session, suite.patch, undone or (), placed)
@@ -235,7 +239,9 @@ class Runner(ABC):
             return Ran([], finished, f"the tests never reported ({ending})")
         if job.tests is None:
             return Ran(tests, finished)
-        chosen = [test for test in tests if test.id in job.tests]
+        chosen = [
+            test for test in tests if test.id in job.tests or test.id.partition("[")[0] in job.tests
+        ]
         if any(test.status != "passed" for test in tests) and chosen:
             finished = replace(finished, exit_code=0)  # another test of the file is why it isn't
         # A file that did not load is reported under an id of its own, which says why.

@@ -5,6 +5,8 @@ import re
 import sys
 from collections.abc import Iterable, Sequence
 
+from reviewproof.git import Checkout
+from reviewproof.git.command import git
 from reviewproof.records import Oracle
 
 _RUNS_CODE = re.compile(
@@ -34,6 +36,15 @@ def imported_modules(oracles: Sequence[Oracle]) -> set[str]:
                 names.add(f"{'.' * node.level}{node.module or ''}")
     given = {*sys.stdlib_module_names, "pytest"}
     return {name for name in names if name.partition(".")[0] not in given}
+
+
+def imported_by_tests(checkout: Checkout) -> set[str]:
+    """The modules without which one of the repository's test files can't load."""
+    pattern = r"^(import|from) [A-Za-z_][A-Za-z0-9_]*"
+    tests = (":(glob)**/test_*.py", ":(glob)**/*_test.py", ":(glob)**/conftest.py")
+    args = ("grep", "-h", "-o", "-E", pattern, checkout.head, "--", *tests)
+    found = git(checkout.clone.git_dir, *args, env={"GIT_LITERAL_PATHSPECS": "0"}, check=False)
+    return {*found.decode().split()} - {*sys.stdlib_module_names, "import", "from", "pytest"}
 
 
 def only_read_files(oracles: Sequence[Oracle]) -> bool:

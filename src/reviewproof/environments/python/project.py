@@ -149,6 +149,19 @@ class Project:
             or _REQUIREMENTS.search(path)
         }
 
+    @cached_property
+    def declarations(self) -> list[object]:
+        """What the project asks to have installed, without its version and its tools' settings."""
+        about = table(self.pyproject, "project")
+        wanted = (*self.requirements, *self.test_requirements, *self.build_requirements)
+        keys = ("name", "optional-dependencies", "scripts", "entry-points")
+        found = [sorted(map(str, wanted)), *map(about.get, keys)]
+        if about and "dependencies" not in about.get("dynamic", ()):
+            return found
+        setup = re.sub(r"(?m)^\s*version\s*=.*", "", self._setup_text)
+        poetry = table(self.pyproject, "tool", "poetry")
+        return [*found, setup, {key: poetry[key] for key in poetry if key != "version"}]
+
     def holds_module(self, module: str) -> bool:
         return any(self._holds(root, module) for root in (*self.roots, "."))
 

@@ -85,7 +85,7 @@ class PytestRunner(Runner):
         arguments += [f"--junitxml={job.report}", f"--confcutdir={session.workspace}"]
         arguments += _ORACLE_OPTIONS if job.is_oracle else _SUITE_OPTIONS
         arguments += ["--noconftest"] if job.is_oracle and not self.loads_conftest else []
-        arguments += ["-x"] if job.is_oracle and job.is_patched else []
+        arguments += ["-x"] if job.until_failure else []
         chosen = "" if job.tests is None else session.write("tests.json", json.dumps([*job.tests]))
         return self._pytest(session, arguments, bytecode, chosen)
 

@@ -35,6 +35,8 @@ def search(request: BuildRequest) -> Iterator[Candidate]:
         yield BuildFailure(problem)
         return
     committed = request.checkout.clone.date(request.checkout.head).date()
+    if request.is_from_history:  # so that half a year's commits can share a build
+        committed = date(committed.year, 1 if committed.month < 7 else 7, 1)
     day = None if recipe.date == "latest" else date.fromisoformat(recipe.date or str(committed))
     searcher = _Search(request, project, day)
     if given := minor_of(recipe.python or ""):
@@ -90,7 +92,11 @@ class _Search:
 
     def plan(self, interpreter: Interpreter) -> Plan:
         plugins = tuple(sorted(hints.needed_plugins(self._request.oracles)))
-        return Plan(interpreter, self._day, self._project, plugins=plugins)
+        plan = Plan(interpreter, self._day, self._project, plugins=plugins)
+        if not self._request.is_from_history:
+            return plan
+        packages = self._packages_for(hints.imported_by_tests(self._request.checkout))
+        return replace(plan, packages=tuple(sorted(packages)), shared=True)
 
     def reader(
         self, interpreter: Interpreter, for_suite: Callable[[], Iterator[Interpreter]]

@@ -3,7 +3,7 @@
 import logging
 import os
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from importlib.resources import files
 from pathlib import Path
@@ -47,6 +47,7 @@ class Plan:
     packages: tuple[str, ...] = ()  # what the oracles turn out to need
     plugins: tuple[str, ...] = ()
     submodules: bool = False
+    shared: bool = False  # by all commits that declare the same, unless the build makes code
 
 
 class Contents(Record):
@@ -62,7 +63,8 @@ def installation_for(request: BuildRequest, plan: Plan) -> Installation | BuildF
     interpreter, project = plan.interpreter, plan.project
     inputs: list[object] = [_METHOD, interpreter.minor, plan.day, plan.packages, plan.plugins]
     if project:
-        inputs += [request.checkout.repo, project.folder, project.build_inputs, request.recipe]
+        sources = project.declarations if plan.shared else project.build_inputs
+        inputs += [request.checkout.repo, project.folder, sources, request.recipe]
         inputs += [submodules(request) if plan.submodules else None]
         inputs += [request.checkout.head if request.recipe.install else None]  # may read anything
     # A shared environment holds only pytest, and no repository has a say in where that is from.
@@ -75,6 +77,8 @@ def installation_for(request: BuildRequest, plan: Plan) -> Installation | BuildF
     )
     if built.failure:
         return BuildFailure(f"Python 3.{interpreter.minor}: {built.failure}", built.log)
+    if plan.shared and project and any(map(_is_made_code, (folder / "layer").rglob("*"))):
+        return installation_for(request, replace(plan, shared=False))
     contents = f"the project in {project.folder}" if project else "no project installed"
     return Installation(
         key=digest(inputs),
@@ -86,6 +90,11 @@ def installation_for(request: BuildRequest, plan: Plan) -> Installation | BuildF
         plugins=built.plugins,
         layers=(folder / "layer",) if project else (),
     )
+
+
+def _is_made_code(path: Path) -> bool:
+    """Whether a build made this file from sources that another commit may have changed."""
+    return path.suffix in (".so", ".py") and "version" not in path.stem.lower()
 
 
 @dataclass(frozen=True)

@@ -70,17 +70,7 @@ class Checkout:
     def patch_for(self, files: Mapping[str, bytes | None]) -> str:
         """The patch that gives these files this content. None deletes a file."""
         with self.clone.scratch() as scratch:
-            git(scratch, "read-tree", self.head)
-            modes = self.clone.modes(self.head)
-            entries = b""
-            for path, content in files.items():
-                name = path.encode()
-                if content is None:
-                    entries += b"0 %s\t%s\0" % (b"0" * len(self.head), name)
-                else:
-                    blob = git(scratch, "hash-object", "-w", "--stdin", stdin=content).strip()
-                    entries += b"%s %s\t%s\0" % (modes.get(name, b"100644"), blob, name)
-            git(scratch, "update-index", "-z", "--index-info", stdin=entries)
+            stage(self.clone, scratch, self.head, files)
             args = ("diff-index", "--cached", "-p", "--binary", *PLAIN_DIFF, self.head)
             return exact_patch(scratch, *args)
 
@@ -170,6 +160,21 @@ def _twins(paths: Iterable[bytes]) -> list[str]:
             twins.append(name)
         taken.add(name.casefold())
     return twins
+
+
+def stage(clone: Clone, scratch: Path, commit: str, files: Mapping[str, bytes | None]) -> None:
+    """Fill a scratch folder's index with the commit, and these files over it. None deletes one."""
+    git(scratch, "read-tree", commit)
+    modes = clone.modes(commit)
+    entries = b""
+    for path, content in files.items():
+        name = path.encode()
+        if content is None:
+            entries += b"0 %s\t%s\0" % (b"0" * len(commit), name)
+        else:
+            blob = git(scratch, "hash-object", "-w", "--stdin", stdin=content).strip()
+            entries += b"%s %s\t%s\0" % (modes.get(name, b"100644"), blob, name)
+    git(scratch, "update-index", "-z", "--index-info", stdin=entries)
 
 
 def _write_attributes(git_dir: Path) -> None:

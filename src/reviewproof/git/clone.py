@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from functools import cached_property, lru_cache
@@ -134,11 +134,12 @@ class Clone:
             errors="replace"
         )
 
-    def patch(self, old: str, new: str) -> str:
-        """A patch that turns `old` into `new` exactly, binary files included."""
+    def patch(self, old: str, new: str, paths: Sequence[str] = ()) -> str:
+        """A patch that turns `old` into `new` exactly, binary files included, or only `paths`."""
         args = ("diff-tree", "-r", "-p", "--binary", *PLAIN_DIFF, old, new)
         with self.scratch() as scratch:
-            return exact_patch(scratch, *args, *self._without_missing(old, new))
+            only = (f":(literal){path}" for path in paths)
+            return exact_patch(scratch, *args, *self._without_missing(old, new), *only)
 
     def _without_missing(self, old: str, new: str) -> list[str]:
         if not (missing := self.missing_blobs(old) | self.missing_blobs(new)):

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from reviewproof.git import local
 from reviewproof.git.base import base_on_trunk
 from reviewproof.git.bundle import Bundle, BundledClone
 from reviewproof.git.clone import Clone
@@ -62,6 +63,8 @@ class Clones:
         bundle = Bundle.read(path) if path and path.exists() else None
         if self.repos is not None:
             clone = self.users(repo)
+        elif mined := self._mined(repo, bundle.prerequisites if bundle else [head]):
+            clone = mined
         else:
             url = case.clone_url or f"https://github.com/{repo}.git"
             clone = self.cached(repo, url, token)
@@ -93,6 +96,11 @@ class Clones:
         if head and url not in self._with_all_pulls and not base_on_trunk(clone, head):
             self.fetch(clone, url, [re.sub(r"\d+", "*", pull_ref(case))], token)
             self._with_all_pulls.add(url)
+
+    def _mined(self, repo: str, commits: list[str]) -> Clone | None:
+        """A folder of this machine that was mined, and holds these commits."""
+        clones = map(self._open, local.folders_of(repo))
+        return next((clone for clone in clones if all(map(clone.commit, commits))), None)
 
     def users(self, repo: str) -> Clone:
         """The user's own clone."""

@@ -1,0 +1,91 @@
+"""The changes that were merged into a branch, and questions about the lines in them."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import lru_cache
+
+from reviewproof.git.clone import Clone
+from reviewproof.git.command import PLAIN_DIFF, git, git_text
+from reviewproof.util.diff import Hunk, parse_diff
+
+_LOG = ("log", "--no-show-signature", "--encoding=UTF-8")
+_MOST_BRANCH_COMMITS = 30
+
+
+@dataclass(frozen=True)
+class Merged:
+    """One step of a branch: a squash, a merge with its whole branch, or a plain commit."""
+
+    commit: str
+    parents: tuple[str, ...]
+    date: datetime
+    message: str
+
+    @property
+    def base(self) -> str:
+        return self.parents[0]
+
+
+def merged_changes(clone: Clone, tip: str) -> list[Merged]:
+    """The steps that lead to `tip`, oldest first."""
+    args = (*_LOG, "--first-parent", "--reverse", "-z", "--format=%H %ct %P%n%B", tip, "--")
+    changes = []
+    for row in filter(None, git_text(clone.git_dir, *args).split("\0")):
+        header, _, message = row.partition("\n")
+        commit, time, *parents = header.split()
+        date = datetime.fromtimestamp(int(time), UTC)
+        changes.append(Merged(commit, tuple(parents), date, message.strip()))
+    return changes
+
+
+def branch_messages(clone: Clone, merged: Merged) -> list[str]:
+    """The messages of the commits that a merge brought in, oldest first."""
+    options = ("--no-merges", "--reverse", f"-{_MOST_BRANCH_COMMITS}", "-z", "--format=%B")
+    text = git_text(clone.git_dir, *_LOG, *options, f"{merged.base}..{merged.commit}", "--")
+    return [message.strip() for message in text.split("\0") if message.strip()]
+
+
+def edits(clone: Clone, old: str, new: str, paths: Sequence[str]) -> dict[str, tuple[Hunk, ...]]:
+    """The hunks of these files, without context, by path. A renamed file counts as a new one."""
+    args = ("diff-tree", "-r", "-p", *PLAIN_DIFF, "--unified=0", old, new, "--", *paths)
+    files = parse_diff(git(clone.git_dir, *args).decode(errors="replace")) if paths else []
+    return {file.path: file.hunks for file in files}
+
+
+def renamed(clone: Clone, old: str, new: str) -> dict[str, str]:
+    """The path at `old` of each file that has another at `new`."""
+    args = ("diff-tree", "-r", "-z", "-M", "--diff-filter=R", "--name-status", old, new)
+    fields = git_text(clone.git_dir, *args, check=False).split("\0")
+    return dict(zip(fields[2::3], fields[1::3], strict=False))
+
+
+def blame(clone: Clone, commit: str, path: str, lines: Iterable[int]) -> set[str]:
+    """The steps of the branch that last changed these lines, other than in white space."""
+    spans = [f"-L{line},{line}" for line in lines]
+    options = ("--first-parent", "--porcelain", "--no-textconv", "--ignore-revs-file=", "-w")
+    if not spans:
+        return set()
+    text = git_text(clone.git_dir, "blame", *options, *spans, commit, "--", path, check=False)
+    return set(re.findall(r"(?m)^([0-9a-f]{40}) \d+ \d+", text))
+
+
+def holds_text(clone: Clone, commit: str, text: str) -> bool:
+    """Whether any text file of the commit holds `text`."""
+    return bool(git(clone.git_dir, "grep", "-l", "-I", "-F", "-e", text, commit, check=False))
+
+
+@lru_cache(maxsize=256)
+def first_removed(clone: Clone, tip: str, path: str) -> dict[str, datetime]:
+    """When each line that a file ever lost was first removed from it. Lines are stripped."""
+    options = ("-p", *PLAIN_DIFF, "--unified=0", "--no-renames", "--format=%x00%ct")
+    text = git_text(clone.git_dir, *_LOG, *options, tip, "--", path, check=False)
+    removed: dict[str, datetime] = {}
+    for commit in filter(None, text.split("\0")):
+        time, *rows = commit.split("\n")
+        if time.isdigit():
+            date = datetime.fromtimestamp(int(time), UTC)
+            for line in (row[1:].strip() for row in rows if row.startswith("-")):
+                removed[line] = min(date, removed.get(line, date))
+    return removed

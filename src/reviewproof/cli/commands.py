@@ -9,7 +9,7 @@ COMMANDS = {
     "import swe-care": ("exchange:import_swe_care", "Import SWE-CARE's cases."),
     "import martian": ("import_martian:import_martian", "Import Martian's Code Review Bench."),
     "import reviews": ("exchange:import_reviews", "Import reviews that were made elsewhere."),
-    "mine": ("mine:mine", "Make cases from a repository's merged PRs."),
+    "mine": ("mine:mine", "Make cases from a repository's merged PRs, or from its history."),
     "build": ("build:build", "Turn human comments into verified oracles."),
     "curate": ("curate:curate", "Accept, reject or write oracles in a local web page."),
     "audit": ("audit:audit", "Find weak oracles, by execution."),

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from typing import get_args
 
 from reviewproof.records import Funnel, FunnelStage
-from reviewproof.records.mining import Mining
+from reviewproof.records.mining import HistorySource, Mining
 from reviewproof.store import Benchmark
 from reviewproof.store.authoring import REJECTED, CaseBuild, CaseNotes, Progress, Stage
 
@@ -21,6 +21,8 @@ def update_funnel(bench: Benchmark) -> Funnel:
     judged: Counter[tuple[bool, bool]] = Counter()  # by the filter's word and the person's
     is_built = False
     for case in bench.cases():
+        if case.source in get_args(HistorySource):  # the note `history` has their funnel
+            continue
         notes = CaseNotes(bench, case.id)
         stored = notes.build()
         is_built |= stored is not None

@@ -45,7 +45,7 @@ class Address:
 
 def parse_address(text: str, api_url: str | None = None, kind: ForgeKind | None = None) -> Address:
     """`text` is owner/name, or the URL of a repository, of its clone or of one of its PRs."""
-    site, path = _site_and_path(text.strip())
+    site, path = site_and_path(text.strip())
     api = _split(api_url.strip()) if api_url else None
     kind = kind or _kind(site, api, path)
     if site and api and kind == "gitlab":  # a GitLab may be served below a prefix
@@ -67,7 +67,7 @@ def parse_address(text: str, api_url: str | None = None, kind: ForgeKind | None 
     return Address(kind, _endpoint(kind, root), repo, int(pull[1]) if pull else None)
 
 
-def _site_and_path(text: str) -> tuple[SplitResult | None, str]:
+def site_and_path(text: str) -> tuple[SplitResult | None, str]:
     if scp := _SCP.fullmatch(text):
         text = f"ssh://{scp[1]}/{scp[2]}"
     if text.startswith("ssh://"):  # the port of SSH is not that of the API

@@ -1,4 +1,4 @@
-"""`mine`: cases from a repository's merged PRs."""
+"""`mine`: cases from a repository's merged PRs, or from its history alone."""
 
 import logging
 from contextlib import closing
@@ -34,9 +34,31 @@ log = logging.getLogger(__name__)
 def mine(
     repo: str, into: Path | str, config: Config | None = None, options: MineOptions | None = None
 ) -> MineResult:
-    """Add a case for each merged PR with human review comments. Existing cases never change."""
+    """Add cases to a benchmark from each of the options' sources. Existing cases never change.
+
+    Args:
+        repo: owner/name or a URL. For escaped and planted bugs, also a local folder.
+        into: The benchmark's folder, which is made if need be.
+        config: The sandbox, clones and jobs.
+        options: The sources and dates. By default, the config's `[mine]` table.
+
+    Example:
+        mine(".", "bench", options=MineOptions(source=("escaped", "planted"), limit=200))
+    """
     config = config or Config()
     options = options or config.section("mine", MineOptions)
+    done = _mine_comments(repo, into, config, options) if "comments" in options.source else None
+    if done and set(options.source) == {"comments"}:
+        return done
+    from reviewproof.mining.history.mine import mine_history
+
+    name, history = mine_history(repo, into, config, options)
+    return (done or MineResult(repo=name)).model_copy(update={"history": history})
+
+
+def _mine_comments(repo: str, into: Path | str, config: Config, options: MineOptions) -> MineResult:
+    if repo.startswith((".", "/", "~")):
+        raise InputError("a folder has no comments; pass `--source escaped --source planted`")
     address = parse_address(repo, options.api_url, options.forge)
     numbers = sorted({*options.pr, *filter(None, [address.pull])}, reverse=True)
     with closing(Client(address)) as client:

@@ -12,9 +12,11 @@ from reviewproof.records import Finding, Profile, Record
 from reviewproof.sandbox import Command, Mount
 from reviewproof.util.errors import InputError, StepError
 
+DEFAULT_RULES = ("B", "E4", "E7", "E9", "F", "SIM")
+
 
 class _Options(Record):
-    select: tuple[str, ...] = Field(default=("B", "E4", "E7", "E9", "F", "SIM"), min_length=1)
+    select: tuple[str, ...] = Field(default=DEFAULT_RULES, min_length=1)
 
 
 class RuffReviewer:

@@ -4,10 +4,13 @@ import logging
 from collections import Counter
 from collections.abc import Sequence
 
+from pydantic import Field
+
 from reviewproof.mining.comments import cases
 from reviewproof.mining.comments.harvest import UNREADABLE
 from reviewproof.mining.comments.progress import Progress
 from reviewproof.records import Record
+from reviewproof.records.mining import HistoryResult, HistorySource
 from reviewproof.store import Benchmark
 from reviewproof.util.errors import InputError, Stopped
 
@@ -22,16 +25,17 @@ _ADVICE = {
 
 
 class MineResult(Record):
-    """About the PRs that the options select, whichever run read them."""
+    """About the PRs that the options select, whichever run read them. `history` has the rest."""
 
     repo: str
-    pulls: int
-    cases: int
-    new_cases: int
-    comments: int
-    dropped: dict[str, int]  # PRs, by reason
-    bots: dict[str, int]  # the cases of which each has a review
-    requests: int  # to the API, in this run
+    pulls: int = 0
+    cases: int = 0
+    new_cases: int = 0
+    comments: int = 0
+    dropped: dict[str, int] = Field(default_factory=dict)  # PRs, by reason
+    bots: dict[str, int] = Field(default_factory=dict)  # the cases of which each has a review
+    requests: int = 0  # to the API, in this run
+    history: dict[HistorySource, HistoryResult] = Field(default_factory=dict)
 
 
 def summarise(

@@ -1,0 +1,1 @@
+"""Oracles from git history alone: bugs that escaped review, and bugs that are planted."""

@@ -1,0 +1,1 @@
+"""Trace a later fix to the change that brought the bug in."""

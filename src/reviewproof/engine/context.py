@@ -11,7 +11,7 @@ from pathlib import Path
 from reviewproof.engine.config import Config
 from reviewproof.engine.executor import Executor, Tool
 from reviewproof.engine.machine import Machine
-from reviewproof.git import Checkout, Clones, complete_case
+from reviewproof.git import Checkout, Clones, complete_case, local
 from reviewproof.records import Case
 from reviewproof.sandbox import Sandbox
 from reviewproof.store import Benchmark
@@ -26,6 +26,7 @@ class Context(Machine):
         self.bench.upgrade()
         config = config or Config()
         hidden = [self.bench.path]  # what holds oracles or later commits
+        hidden += local.folders_behind(self.bench.case_ids())
         if repos := config.repos:
             hidden += [repos, *(path for path in repos.glob("*/*") if path.is_symlink())]
         super().__init__(config, hidden)

@@ -71,11 +71,6 @@ def blame(clone: Clone, commit: str, path: str, lines: Iterable[int]) -> set[str
     return set(re.findall(r"(?m)^([0-9a-f]{40}) \d+ \d+", text))
 
 
-def holds_text(clone: Clone, commit: str, text: str) -> bool:
-    """Whether any text file of the commit holds `text`."""
-    return bool(git(clone.git_dir, "grep", "-l", "-I", "-F", "-e", text, commit, check=False))
-
-
 @lru_cache(maxsize=256)
 def first_removed(clone: Clone, tip: str, path: str) -> dict[str, datetime]:
     """When each line that a file ever lost was first removed from it. Lines are stripped."""

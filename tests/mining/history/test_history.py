@@ -88,7 +88,8 @@ def test_no_object_ref_or_message_gives_a_planted_bug_away(mined, monkeypatch):
         assert case.id.startswith("acme__shop-planted@")
         assert len(mined.bench.oracles(case.id)) == (case != twin)
     assert twin.change.commit_message == "Give members a discount\n\nSee"
-    assert {place.start_line for place in twin.twin.places} == {11, 12}
+    assert {place.end_line for place in twin.twin.places} == {12}
+    assert len(twin.twin.places) == len(cases) - 1
 
 
 def test_the_clone_is_only_read_and_its_path_is_not_in_the_benchmark(mined):

@@ -24,7 +24,9 @@ JEST = {
     "mend": "count && 5",
 }
 VITEST = JEST | {
-    "files": {"package.json": json.dumps({"devDependencies": {"vitest": "3.2.4", "vite": "6.4.1"}})},
+    "files": {
+        "package.json": json.dumps({"devDependencies": {"vitest": "3.2.4", "vite": "6.4.1"}})
+    },
     "code": ("lib/shop.ts", "export " + SCRIPT.replace("(count)", "(count: number)")),
     "tests": ("lib/shop.test.ts", 'import { fee } from "./shop";\n'),
 }
@@ -53,19 +55,28 @@ def test_both_sources_give_an_oracle(sample, sandbox, tmp_path, tmp_path_factory
     fix = {path: code % sample["mend"], test_path: tests + sample["test"] % (0, 0, 0)}
     repo.commit(fix, "Fix the fee of an empty basket", date="2025-12-03T12:00:00Z")
     config = Config(cache=shared_cache(tmp_path_factory), sandbox="bubblewrap")
-    options = MineOptions(source=("escaped", "planted"), twins=0)
+    options = MineOptions(source=("escaped", "planted"), twins=0, variants=1)
     mine(str(repo.path), tmp_path / "bench", config, options)
     bench = Benchmark(tmp_path / "bench")
-    found = {o.bug.kind: case for case in bench.cases() for o in bench.oracles(case.id)}
-    assert found["bug in new code"].change.head == head
-    assert "count > 10" in found["wrong boundary"].change.diff
-    assert test_path not in found["wrong boundary"].change.diff
+    (escaped,) = [case for case in bench.cases() if case.source == "escaped"]
+    (planted,) = [
+        case for case in bench.cases() if case.source == "planted" and case.group == escaped.group
+    ]
+    assert escaped.change.head == head
+    assert "count >= 10" not in planted.change.diff
+    assert "count >= 10" in bench.oracles(planted.id)[0].reference_patch
+    assert test_path not in planted.change.diff
 
 
 @pytest.mark.slow
 def test_a_models_faults_face_the_same_checks_and_are_paid_for_once(sandbox, tmp_path):
     library = Library(tmp_path / "acme/shop")
-    edits = [("sum(prices)", "0"), ("price - 5", "cost - 5"), (">= 10", "in (10, 11)"), ("- 5", "- 4")]
+    edits = [
+        ("sum(prices)", "0"),
+        ("price - 5", "cost - 5"),
+        (">= 10", "in (10, 11)"),
+        ("- 5", "- 4"),
+    ]
     faults = [{"file": "shop.py", "old": old, "new": new, "why": "Too dear."} for old, new in edits]
     config = Config(environments={"*": Recipe(python="current")})
     with ModelServer({"faults": faults}) as server:
@@ -74,7 +85,7 @@ def test_a_models_faults_face_the_same_checks_and_are_paid_for_once(sandbox, tmp
         result = mine(str(library.path), tmp_path / "bench", config, options).history["planted"]
         (tmp_path / "bench/history.json").unlink()
         mine(str(library.path), tmp_path / "bench", config, options)
-        (asked,) = server.asked
+        (asked,) = server.requests
     assert "test_discount" not in "".join(asked.messages)
     assert {"a linter reports it", "no test catches it"} <= {*result.faults}
     bench = Benchmark(tmp_path / "bench")

@@ -13,7 +13,7 @@ from itertools import zip_longest
 from ruff import find_ruff_bin  # type: ignore[import-untyped]
 
 from reviewproof.environments.python.pytest_runner import PROBE
-from reviewproof.git.merged import first_removed, holds_text
+from reviewproof.git.merged import first_removed
 from reviewproof.mining.history.change import MergedChange
 from reviewproof.mining.history.places import differing
 from reviewproof.mining.history.planted.faults import Fault, faults_in, statement_of
@@ -168,4 +168,4 @@ def can_be_looked_up(candidate: Candidate, change: MergedChange, tip: str) -> bo
         return True
     removed = first_removed(clone, tip, candidate.path).get(line)
     was_there = removed is not None and removed < change.merged.date
-    return was_there or holds_text(clone, change.merged.base, line)
+    return was_there or clone.holds_text(change.merged.base, line)

@@ -12,6 +12,7 @@ from reviewproof.git import Checkout, capture_patch
 from reviewproof.records import Change, Finding, Profile, Review
 from reviewproof.records.journal import Journal
 from reviewproof.sandbox import Sandbox, Session
+from reviewproof.util import secrets
 from reviewproof.util.budget import Budget
 from reviewproof.util.files import validate
 
@@ -40,6 +41,11 @@ class Services:
     models: Mapping[str, Mapping[str, object]] = field(default_factory=dict)  # [models.NAME]
     hidden: Sequence[Path] = ()  # the benchmark and the clones, which no tool may be shown
     sandbox: Callable[[], Sandbox | None] = lambda: None  # it is only chosen once asked for
+    dry_run: bool = False  # the tool is wanted for its profile and estimate, and will not be run
+
+    def key(self, variable: str, needed_by: str) -> str:
+        """Return the key in an environment variable. A dry run needs none, and gets none."""
+        return "" if self.dry_run else secrets.require(variable, needed_by)
 
 
 @dataclass(frozen=True)

@@ -8,13 +8,16 @@ from pydantic import Field
 
 from reviewproof.contracts import Services, Spec, Task
 from reviewproof.external.installed import InstalledOptions
+from reviewproof.llm.endpoint import NO_KEY, find_endpoint
 from reviewproof.llm.messages import Tokens
-from reviewproof.llm.options import ModelOptions, find_endpoint
+from reviewproof.llm.options import ModelOptions
+from reviewproof.llm.prices import Prices
 from reviewproof.records import Usage
 from reviewproof.util.errors import InputError
 from reviewproof.util.files import validate
 
 _UNNAMED = "default"
+_PRICES = ("input_price", "cached_input_price", "output_price")
 
 
 class ModelToolOptions(InstalledOptions):
@@ -22,6 +25,7 @@ class ModelToolOptions(InstalledOptions):
     url: str | None = None
     key_env: str | None = None
     input_price: float | None = None
+    cached_input_price: float | None = None
     output_price: float | None = None
     effort: str | None = Field(default=None, pattern=r"^[a-z]+$")
     retries: int = Field(default=4, ge=0, le=10)
@@ -41,15 +45,15 @@ class HostedModel:
             self.protocol, written = prefix[1], written[prefix.end() :]
         if self.protocol not in protocols:
             raise InputError(f"{spec.name}: {spec.kind} can't use an {self.protocol} model")
-        shared = options.model_dump(include={"url", "key_env", "input_price", "output_price"})
+        shared = options.model_dump(include={"url", "key_env", *_PRICES})
         shared["spec"] = f"{self.protocol}:{written or _UNNAMED}"
         self._options = validate(ModelOptions, shared, f"the options of {spec.name}")
-        self._endpoint = find_endpoint(self._options)
+        self._endpoint = find_endpoint(self._options, dry_run=services.dry_run)
         self._owner = spec.name
         self._budget = services.budget
         self.name = self._endpoint.model if written else None
         self.url = self._endpoint.url
-        self.key = self._endpoint.key or "no-key"  # the tools insist on one
+        self.key = self._endpoint.key or NO_KEY  # the tools insist on one
         self.has_own_prices = options.input_price is not None
 
     def require_price_under_budget(self) -> None:
@@ -61,8 +65,6 @@ class HostedModel:
             )
 
     def price(self, tokens: Tokens, model: str | None = None) -> float | None:
-        from reviewproof.llm.prices import Prices
-
         endpoint = replace(self._endpoint, model=model or self._endpoint.model)
         return Prices(self._options, endpoint).dollars(tokens)
 

@@ -10,6 +10,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, JsonValue
 
 from reviewproof.contracts import Services, Task
 from reviewproof.external.exposure import Exposure
+from reviewproof.llm.providers import first_set
 from reviewproof.records import Record
 from reviewproof.sandbox import Command, Finished, Limits, Session
 from reviewproof.sandbox.network.run import Access, Traffic, parse_endpoints, run_with_network
@@ -99,7 +100,9 @@ class Launcher:
         self._budget = services.budget
         self._seconds = options.timeout or DEFAULT_SECONDS[role]
         self._allowed = parse_endpoints([*urls, *options.allow], owner)
-        self._variables, self._hashes = secrets.read_variables(options.env, owner)
+        read = [name for name in options.env if not services.dry_run or first_set((name,))]
+        values, self._hashes = secrets.read_variables(read, owner)
+        self._variables = dict.fromkeys(options.env, "") | values
         for written in options.expose:
             self.exposure.expose(written)
         if self._allowed:

@@ -6,6 +6,7 @@ import os
 import re
 import shlex
 import shutil
+from collections.abc import Callable
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -51,13 +52,14 @@ class CommandTransport:
             if _KEY_VARIABLE.fullmatch(name):
                 secrets.remember(value)
 
-    def send(self, request: Request) -> Reply:
+    def send(self, request: Request, lost: Callable[[Reply], None]) -> Reply:
         prompt = self._prompt(request).encode(errors="replace")
         with temporary_folder() as empty:
             argv = ["/bin/sh", "-c", self._text]
             env = {**os.environ, "PWD": str(empty), "OLDPWD": str(empty)}
             done = run_process(argv, env=env, limits=self._limits, stdin=prompt, cwd=empty)
         if done.stopped == "time":
+            lost(Reply(done.stdout))
             message = f"the model command gave no answer in {self._limits.seconds:g} s"
             raise StepError("timeout", "provider", message)
         if done.stopped == "output":

@@ -1,6 +1,6 @@
 """One exchange with a model, whatever carries it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
@@ -27,12 +27,13 @@ class ToolResult:
 
 @dataclass(frozen=True)
 class Tokens:
-    """The cache counts are part of `input`."""
+    """The cache counts are part of `input`. `billed` is in dollars, if the service says."""
 
     input: int
     output: int
     cache_read: int = 0
     cache_write: int = 0
+    billed: float | None = None
 
 
 @dataclass(frozen=True)
@@ -57,8 +58,11 @@ class Request:
 
 
 class Transport(Protocol):
-    def send(self, request: Request) -> Reply:
-        """Raises StepError if no reply came, and Stopped after an interruption."""
+    def send(self, request: Request, lost: Callable[[Reply], None]) -> Reply:
+        """Raises StepError if no reply came, and Stopped after an interruption.
+
+        `lost` is given what there was of each attempt that failed and may have been billed.
+        """
 
 
 def turn_text(turn: Turn) -> str:

@@ -11,9 +11,11 @@ from pydantic import BaseModel, JsonValue
 
 from reviewproof.llm.answers import BadAnswer, read_answer
 from reviewproof.llm.command import CommandTransport
+from reviewproof.llm.endpoint import Endpoint, find_endpoint
 from reviewproof.llm.identity import vendor_of
 from reviewproof.llm.messages import Reply, Request, Tokens, Transport, Turn, turn_text
-from reviewproof.llm.options import Endpoint, ModelOptions, ModelSpec, find_endpoint, read_options
+from reviewproof.llm.options import ModelOptions, ModelSpec, read_options
+from reviewproof.llm.prices import Prices
 from reviewproof.llm.text import count_tokens
 from reviewproof.records import Usage, digest
 from reviewproof.records.journal import Journal
@@ -41,6 +43,9 @@ class Surroundings(Protocol):
 
     @property
     def models(self) -> Mapping[str, Mapping[str, object]]: ...
+
+    @property
+    def dry_run(self) -> bool: ...
 
 
 def open_model(spec: ModelSpec, services: Surroundings, *, fault: Fault = "provider") -> "Model":
@@ -83,20 +88,20 @@ class Model:
     """
 
     def __init__(self, options: ModelOptions, services: Surroundings, fault: Fault) -> None:
-        endpoint = None if options.kind == "cmd" else find_endpoint(options)
-        from reviewproof.llm.prices import Prices
-
+        is_command = options.kind == "cmd"
+        endpoint = None if is_command else find_endpoint(options, dry_run=services.dry_run)
         self._options = options
         self._budget = services.budget
         self._fault: Fault = fault
         self._prices = Prices(options, endpoint)
+        self.rates = self._prices.rates
         self.name = options.name or (endpoint.model if endpoint else f"cmd:{options.argument}")
         self.vendor = vendor_of(self.name)
         self.confined = endpoint is not None
         self.window = options.window or self._prices.window or DEFAULT_WINDOW
         self.room = self.window - (options.max_tokens or min(_ANSWER_ROOM, self.window // 4))
         self._check_limits()
-        self._transport, address = _connect(options, endpoint, services.folder)
+        self._transport, address = _connect(options, endpoint, services)
         self.settings: dict[str, JsonValue] = {
             **address,
             **options.model_dump(include=_RESULT_OPTIONS, exclude_none=True),
@@ -160,16 +165,21 @@ class Model:
 
     def send(self, request: Request, journal: Journal) -> Reply:
         """One call, logged and charged. The budget is not checked, so work under way can finish."""
+        if self._transport is None:
+            raise StepError("dry-run", "harness", f"{self.name} was opened for an estimate only")
+
+        def record(reply: Reply, title: str = "lost answer") -> None:
+            usage = self._charge(request, reply)
+            journal.spend(usage)
+            heading = f"{title} of {self.name} ({_summary(usage)})"
+            journal.log(heading, turn_text(reply) or "(nothing)")
+
         try:
-            reply = self._transport.send(request)
+            reply = self._transport.send(request, record)
         except StepError as error:
-            if error.kind in ("timeout", "bad-response"):  # it may have been billed
-                journal.spend(Usage())
             journal.log(f"no answer: {error.kind}", error.message)
             raise
-        usage = self._charge(request, reply)
-        journal.spend(usage)
-        journal.log(f"answer of {self.name} ({_summary(usage)})", turn_text(reply) or "(nothing)")
+        record(reply, "answer")
         return reply
 
     def check_ending(self, reply: Reply) -> None:
@@ -209,15 +219,18 @@ class Model:
 
 
 def _connect(
-    options: ModelOptions, endpoint: Endpoint | None, folder: Path
-) -> tuple[Transport, dict[str, JsonValue]]:
+    options: ModelOptions, endpoint: Endpoint | None, services: Surroundings
+) -> tuple[Transport | None, dict[str, JsonValue]]:
     if endpoint is None:
-        command = CommandTransport(options, folder)
+        command = CommandTransport(options, services.folder)
         return command, command.settings
+    where: dict[str, JsonValue] = {"model": endpoint.model, "api": endpoint.api}
+    where["url"] = endpoint.url
+    if services.dry_run:
+        return None, where
     from reviewproof.llm.service import ServiceTransport  # seconds; now, not in a review's time
 
-    address: dict[str, JsonValue] = {"model": endpoint.model, "api": endpoint.api}
-    return ServiceTransport(options, endpoint), address | {"url": endpoint.url}
+    return ServiceTransport(options, endpoint), where
 
 
 def _wording(name: str) -> str:

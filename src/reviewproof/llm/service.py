@@ -1,28 +1,33 @@
-"""Models behind an HTTP API, through pydantic-ai. The vendors' clients do the retrying."""
+"""Models behind an HTTP API, through pydantic-ai. Every attempt that may be billed is counted."""
 
 import asyncio
 import json
-from collections.abc import Iterator
-from importlib import import_module
-from typing import Any, cast
+import random
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from itertools import count
+from typing import Any
 
 import httpx2
 from pydantic_ai import exceptions as errors
 from pydantic_ai import messages
-from pydantic_ai.direct import model_request
+from pydantic_ai.direct import model_request, model_request_stream
 from pydantic_ai.models import Model, ModelRequestParameters
 from pydantic_ai.output import OutputObjectDefinition
-from pydantic_ai.settings import ModelSettings
 from pydantic_ai.tools import ToolDefinition
 
-from reviewproof.llm.messages import Reply, Request, Tokens, ToolCall, ToolResult
-from reviewproof.llm.options import Endpoint, ModelOptions
+from reviewproof.llm.clients import Client
+from reviewproof.llm.endpoint import Endpoint
+from reviewproof.llm.messages import Reply, Request, Tokens, ToolCall, ToolResult, turn_text
+from reviewproof.llm.options import ModelOptions
+from reviewproof.llm.text import count_tokens
 from reviewproof.util import secrets
 from reviewproof.util.errors import Fault, StepError
 from reviewproof.util.interruption import check_interrupted
 
 _POLL_SECONDS = 0.1
-_NO_KEY = "no-key"  # keeps the client from reading the vendor's variable
+_FIRST_WAIT, _LONGEST_WAIT = 0.5, 30
+_RETRIED = ("rate-limit", "server", "timeout", "unreachable")
 # The first that fits names the failure.
 _FAILURES: list[tuple[type[Exception], str, Fault]] = [
     (errors.ModelAuthenticationError, "auth", "provider"),
@@ -31,6 +36,7 @@ _FAILURES: list[tuple[type[Exception], str, Fault]] = [
     (errors.ModelContextWindowExceededError, "too-long", "harness"),
     (errors.ModelNotFoundError, "no-model", "provider"),
     (errors.ModelRequestTimeout, "timeout", "provider"),
+    (TimeoutError, "timeout", "provider"),
     (errors.ModelTimeoutError, "timeout", "provider"),
     (errors.ModelConnectionError, "unreachable", "provider"),
     (errors.ModelUnavailableError, "server", "provider"),
@@ -46,67 +52,84 @@ class ServiceTransport:
         self._options = options
         self._endpoint = endpoint
         self._tls = httpx2.create_ssl_context()
-        import_module(f"pydantic_ai.models.{options.kind}")  # not safe to do first in many threads
+        self._client = Client(options, endpoint)
 
-    def send(self, request: Request) -> Reply:
+    def send(self, request: Request, lost: Callable[[Reply], None]) -> Reply:
         check_interrupted()
+        # Not asyncio.run, which would wait for a client's thread that is past its time.
+        loop = asyncio.new_event_loop()
+        call = loop.create_task(self._with_retries(request, lost))
         try:
-            return _reply(asyncio.run(self._unless_interrupted(request)))
-        except errors.ContentFilterError:
-            return Reply("", ended="refused")
-        except errors.AgentRunError as error:
-            raise self._failure(error) from None
-        except (TypeError, AttributeError) as error:  # OpenAI's client doesn't validate a body
-            raise self._failure(errors.UnexpectedModelBehavior(repr(error))) from error
+            while not loop.run_until_complete(asyncio.wait([call], timeout=_POLL_SECONDS))[0]:
+                check_interrupted()
+            return call.result()
+        finally:
+            call.cancel()
+            loop.run_until_complete(asyncio.wait([call]))
+            loop.run_until_complete(loop.shutdown_asyncgens())
+            loop.close()
 
-    async def _unless_interrupted(self, request: Request) -> messages.ModelResponse:
-        call = asyncio.create_task(self._call(request))
-        while not (await asyncio.wait([call], timeout=_POLL_SECONDS))[0]:
-            check_interrupted()
-        return call.result()
+    async def _with_retries(self, request: Request, lost: Callable[[Reply], None]) -> Reply:
+        clock = asyncio.get_running_loop().time
+        deadline = clock() + self._options.timeout
+        for retries in count():
+            begun: list[messages.ModelResponse] = []
+            try:
+                async with asyncio.timeout_at(deadline):
+                    return self._reply(await self._call(request, begun))
+            except errors.ContentFilterError:
+                return Reply("", ended="refused")
+            except Exception as error:  # clients don't validate a body, and logins have their own
+                failure = self._failure(error)
+                if begun or _may_be_billed(error, failure):
+                    lost(self._so_far(begun[0]) if begun else Reply(""))
+                wait = getattr(error, "retry_after", None) or _backoff(retries)
+            is_last = retries == self._options.retries or clock() + wait >= deadline
+            if is_last or failure.kind not in _RETRIED:
+                break
+            await asyncio.sleep(wait)
+        raise failure
 
-    async def _call(self, request: Request) -> messages.ModelResponse:
+    async def _call(
+        self, request: Request, begun: list[messages.ModelResponse]
+    ) -> messages.ModelResponse:
+        """`begun` receives what a stream had delivered when it ended."""
         # A client belongs to one event loop, so each call has its own.
-        async with httpx2.AsyncClient(verify=self._tls, timeout=self._options.timeout) as client:
-            model = self._model(client)
-            return await model_request(
-                model,
-                list(_history(request)),
-                model_settings=self._settings(request),
-                model_request_parameters=self._parameters(request, model),
-                instrument=False,
-            )
+        async with httpx2.AsyncClient(verify=self._tls, timeout=self._options.timeout) as http:
+            model, history = self._client.model(http, tools=bool(request.tools)), _history(request)
+            how: dict[str, Any] = {
+                "model_settings": self._client.settings(tools=bool(request.tools)),
+                "model_request_parameters": self._parameters(request, model),
+                "instrument": False,
+            }
+            if self._endpoint.api != "messages":
+                return await model_request(model, list(history), **how)
+            # Anthropic's long answers must be streamed, and only the stream knows a broken one.
+            async with model_request_stream(model, list(history), **how) as stream:
+                try:
+                    async for _ in stream:
+                        pass
+                finally:
+                    begun.append(stream.get())
+                return begun[0]
 
-    def _model(self, client: httpx2.AsyncClient) -> Model:
-        name, url, key = self._endpoint.model, self._endpoint.url, self._endpoint.key or _NO_KEY
-        if self._endpoint.api == "messages":
-            from pydantic_ai.models.anthropic import AnthropicModel
-            from pydantic_ai.providers.anthropic import AnthropicProvider
+    def _reply(self, response: messages.ModelResponse) -> Reply:
+        # Gateways add reasons to Chat Completions' own, which pydantic-ai only passes through.
+        given = (response.provider_details or {}).get("finish_reason")
+        if "error" in (response.finish_reason, given):
+            raise errors.UnexpectedModelBehavior("the service broke off its answer with an error")
+        reply, cost = _read(response), response.usage.cost
+        if reply.tokens and cost is not None and self._endpoint.provider == "openrouter":
+            return replace(reply, tokens=replace(reply.tokens, billed=float(cost)))
+        return reply
 
-            anthropic = AnthropicProvider(api_key=key, base_url=url, http_client=client)
-            return AnthropicModel(name, provider=anthropic)
-        from pydantic_ai.models.openai import OpenAIChatModel, OpenAIResponsesModel
-        from pydantic_ai.providers.openai import OpenAIProvider
-        from pydantic_ai.providers.openai_compatible import OpenAICompatibleProvider
-
-        if self._endpoint.api == "responses":
-            return OpenAIResponsesModel(name, provider=OpenAIProvider(url, key, http_client=client))
-        other = OpenAICompatibleProvider(
-            "compatible", base_url=url, api_key=key, http_client=client
-        )
-        return OpenAIChatModel(name, provider=other)
-
-    def _settings(self, request: Request) -> ModelSettings:
-        options = self._options
-        chosen = options.model_dump(include={"max_tokens", "temperature", "thinking"})
-        chosen |= {"request_timeout": options.timeout, "max_retries": options.retries}
-        chosen["framing_announcement"] = "never"  # so that the logged prompt is the one sent
-        if self._endpoint.api == "chat" and isinstance(options.thinking, str):
-            # pydantic-ai would drop it silently for a model that it doesn't know.
-            chosen["openai_reasoning_effort"] = chosen.pop("thinking")
-        if request.tools and self._endpoint.api == "messages":
-            chosen["cache"] = True  # a tool loop sends its whole history again at every step
-        return cast(ModelSettings, {k: v for k, v in chosen.items() if v is not None})
+    def _so_far(self, response: messages.ModelResponse) -> Reply:
+        """A stream gives its input tokens first and its output tokens last."""
+        reply, used = _read(response), response.usage
+        seen = count_tokens(turn_text(reply) + (response.thinking or ""))
+        written = max(used.output_tokens, seen)
+        tokens = Tokens(used.input_tokens, written, used.cache_read_tokens, used.cache_write_tokens)
+        return replace(reply, tokens=tokens if used.input_tokens else None)
 
     def _parameters(self, request: Request, model: Model) -> ModelRequestParameters:
         tools = [
@@ -119,19 +142,32 @@ class ServiceTransport:
         shape = OutputObjectDefinition(request.schema, name="answer")
         return ModelRequestParameters(output_mode="native", output_object=shape)
 
-    def _failure(self, error: errors.AgentRunError) -> StepError:
+    def _failure(self, error: Exception) -> StepError:
         kind, fault = next((k, f) for cause, k, f in _FAILURES if isinstance(error, cause))
-        said = error.message
+        said = error.message if isinstance(error, errors.AgentRunError) else repr(error)
+        if isinstance(error, TimeoutError):
+            said = f"no answer in {self._options.timeout:g} s"
         if isinstance(error, errors.ModelHTTPError):
             body = (
                 error.body if isinstance(error.body, str) else json.dumps(error.body, default=str)
             )
             said = f"HTTP {error.status_code} {body}"
         said = " ".join(secrets.redact(said).split())[:400]
-        if kind == "auth":
+        if kind == "auth" and not self._endpoint.login:
             variable = self._endpoint.key_env
             said += f"; check {variable}" if variable else "; name its key's variable in `key_env`"
         return StepError(kind, fault, f"{self._endpoint.model} at {self._endpoint.url}: {said}")
+
+
+def _may_be_billed(error: Exception, failure: StepError) -> bool:
+    """Whether the service may have worked on the request. One that it turned down is free."""
+    if isinstance(error, errors.ModelConnectionError):
+        return error.phase not in ("pool", "connect")
+    return failure.kind in ("timeout", "bad-response")
+
+
+def _backoff(retries: int) -> float:
+    return min(_FIRST_WAIT * 2.0**retries, _LONGEST_WAIT) * random.uniform(0.75, 1)
 
 
 def _has_free_keys(schema: Any) -> bool:
@@ -162,11 +198,8 @@ def _encodable(text: str) -> str:
     return text.encode(errors="replace").decode()
 
 
-def _reply(response: messages.ModelResponse) -> Reply:
+def _read(response: messages.ModelResponse) -> Reply:
     used, reason = response.usage, response.finish_reason
-    # Gateways add reasons to Chat Completions' own, which pydantic-ai only passes through.
-    if "error" in (reason, (response.provider_details or {}).get("finish_reason")):
-        raise errors.UnexpectedModelBehavior("the service broke off its answer with an error")
     counts = used.input_tokens, used.output_tokens, used.cache_read_tokens, used.cache_write_tokens
     calls = (
         ToolCall(

@@ -11,7 +11,6 @@ from reviewproof.external.installed import InstalledOptions, InstalledTool
 from reviewproof.external.launcher import KeyName, Run, warn_if_budget
 from reviewproof.records import Finding, Usage
 from reviewproof.reviewers.agent_prompt import read_reshaped, require_base
-from reviewproof.util import secrets
 from reviewproof.util.errors import InputError, StepError
 
 _HOSTS = {
@@ -43,7 +42,7 @@ class CodeRabbitReviewer:
         if spec.argument:
             raise InputError(f"{spec.name}: coderabbit takes nothing after its name")
         options = spec.parse_options(_Options)
-        self._key = secrets.require(options.key_env, spec.name)
+        self._key = services.key(options.key_env, spec.name)
         self._tool = InstalledTool(
             "reviewer",
             spec,

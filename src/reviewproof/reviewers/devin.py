@@ -15,7 +15,6 @@ from reviewproof.external.launcher import KeyName, warn_if_budget
 from reviewproof.formats.shapes import as_written
 from reviewproof.records import Change, Finding, Profile, Usage, digest
 from reviewproof.reviewers.agent_prompt import SCHEMA, Instructions, ReviewPrompt, read_answer
-from reviewproof.util import secrets
 from reviewproof.util.errors import InputError, StepError
 from reviewproof.util.interruption import pause
 
@@ -41,7 +40,7 @@ class DevinReviewer:
         if spec.argument:
             raise InputError(f"{spec.name}: devin takes nothing after its name")
         self._options = options = spec.parse_options(_Options)
-        self._key = secrets.require(options.key_env, spec.name)
+        self._key = services.key(options.key_env, spec.name)
         self._url = options.url.rstrip("/").removesuffix("/v1") + "/v1/sessions"
         self._budget = services.budget
         self._prompt = ReviewPrompt(options.read_instructions(services), _DIFF_TOKENS)

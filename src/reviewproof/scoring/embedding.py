@@ -9,8 +9,10 @@ from numpy.typing import NDArray
 
 from reviewproof.contracts import Services, Spec
 from reviewproof.llm import count_tokens, first_tokens
+from reviewproof.llm.endpoint import NO_KEY, find_endpoint
 from reviewproof.llm.messages import Tokens
-from reviewproof.llm.options import find_endpoint, read_options
+from reviewproof.llm.options import read_options
+from reviewproof.llm.prices import Prices
 from reviewproof.records import Profile, Record, Usage, digest
 from reviewproof.records.journal import Journal
 from reviewproof.records.scores import Score
@@ -86,10 +88,8 @@ class _Service:
         options = read_options(name, services.models)
         if options.kind != "openai":
             raise InputError("an embedding service must speak OpenAI's API: embedding:openai:MODEL")
-        endpoint = find_endpoint(options)
+        endpoint = find_endpoint(options, dry_run=services.dry_run)
         from openai import OpenAI
-
-        from reviewproof.llm.prices import Prices
 
         self._name, self._budget = endpoint.model, services.budget
         self._prices = Prices(options, endpoint)
@@ -99,7 +99,7 @@ class _Service:
                 "set input_price and output_price in its [models] table"
             )
         self._client = OpenAI(
-            api_key=endpoint.key or "no-key",  # or the client would read the vendor's variable
+            api_key=endpoint.key or NO_KEY,
             base_url=endpoint.url,
             timeout=options.timeout,
             max_retries=options.retries,

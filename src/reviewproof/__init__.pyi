@@ -30,6 +30,7 @@ from .report.load import compare as compare
 from .report.load import load_report as load_report
 from .report.render import render as render
 from .report.schema import Report as Report
+from .report.versions import reviewer_versions as reviewer_versions
 from .sandbox import Command as Command
 from .scoring.base import Scorer as Scorer
 from .scoring.base import ScoreTask as ScoreTask

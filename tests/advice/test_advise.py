@@ -4,7 +4,7 @@ import pytest
 
 from reviewproof.advice.advise import advise
 from reviewproof.engine.config import Config
-from reviewproof.report.load import report
+from reviewproof.report.load import load_report
 from reviewproof.util.errors import InputError
 from tests.support.board import Board
 from tests.support.cli import reviewproof
@@ -79,5 +79,5 @@ def test_advice_is_measured_by_execution_on_the_held_out_case(shop):
     assert [gain["case"] for gain in advice["comparison"]["gained"]] == advice["held_out"]
     assert not advice["comparison"]["distinguishable"]
     assert saved.read_text() == advice["instructions"] + "\n"
-    advised = report(shop.path).reviewers["mine+advice"]
+    advised = load_report(shop.path).reviewers["mine+advice"]
     assert (advised.passed, advised.total, advised.ranked) == (1, 1, False)

@@ -7,7 +7,7 @@ import pytest
 
 from reviewproof.authoring.audit import audit
 from reviewproof.environments import candidates
-from reviewproof.report.load import report
+from reviewproof.report.load import load_report
 from reviewproof.sandbox import SYSTEM_PATH
 from reviewproof.trials.run import run
 from tests.support.builds import patch_for, request_at
@@ -46,7 +46,7 @@ def test_an_environment_that_broke_since_it_was_verified_costs_no_reviewer(tmp_p
     fixer = f"{bench.fixer}\necho >>mean.sh"  # right, but not the reference's patch
     config = bench.config(reviewers={"mine": FINDS}, fixer=fixer, controls=("off",))
     assert [fault.fault for fault in run(bench.path, config).faults] == ["environment"]
-    assert not report(bench.path).verdicts
+    assert not load_report(bench.path).verdicts
 
     aside.rename(program)
     assert not run(bench.path, config).faults

@@ -44,5 +44,6 @@ def test_only_two_of_the_six_gaps_hold(figures):
 def test_the_table_opens_with_the_conclusion(c_crab):
     text = " ".join(reviewproof("report", c_crab).stdout.split())
     assert text.startswith("No clear winner: claude-code is better than")
-    assert "better than pr-agent and codex, but can't be told apart from devin." in text
-    assert "claude-code 75/234 32.1%" in text
+    assert "better than pr-agent and codex, but can't be told apart from devin; but each" in text
+    assert "claude-code 75/234 (32%)" in text
+    assert "codex (20 of 184)" in text

@@ -5,8 +5,8 @@ import subprocess
 import pytest
 
 from reviewproof.cli.app import build_app
-from reviewproof.records import Failure, Profile, Review
-from reviewproof.report.comparison import render_comparison
+from reviewproof.records import Profile
+from reviewproof.report.comparison_text import render_comparison
 from reviewproof.report.load import compare
 from reviewproof.util.errors import InputError
 from tests.support.board import Board
@@ -28,33 +28,37 @@ def test_gains_and_losses_are_listed_by_oracle(tmp_path):
     assert "no gap however large" in text
 
 
-def test_the_gate(tmp_path):
-    board = Board(tmp_path, 12).add("old", "P" * 12).add("worse", "F" * 10 + "PP")
-    board.add("unlucky", "F" + "P" * 11).add("unfinished", "P" * 6 + "." * 6)
-    gate = ("compare", board.path, "old")
-    assert reviewproof_json(*gate, "worse", "--fail-if-worse", expect=1)["worse"]
-    assert reviewproof(*gate, "worse").stdout.startswith("worse is worse than old: -83.3 points")
-    reviewproof(*gate, "unlucky", "--fail-if-worse")
-    assert "undecided" in reviewproof(*gate, "unfinished", "--fail-if-worse", expect=3).stderr
-    assert not compare(board.path, "worse", "old").worse
+def test_each_sides_noise_and_missing_reviews_are_shown(tmp_path):
+    board = Board(tmp_path, 3).add("a", "PPF").add("b", "PMM").add("c", "PP!")
+    text = " ".join(render_comparison(compare(board.path, "a", "b")).split())
+    assert "b has no review on 2 cases, which counts as a miss." in text
+    assert "0.3 1 ok, 2 missing" in text
+    assert "b 1/3" in text  # a third reviewer's fault changes nothing
 
 
-def test_a_candidate_that_always_crashes_does_not_pass_the_gate(tmp_path):
-    crash = Review(state="failed", failure=Failure(kind="crash", fault="reviewer", message="no"))
-    board = Board(tmp_path, 3).add("old", "PPF").add("new", "MMM", review=crash)
-    gate = ("compare", board.path, "old", "new", "--fail-if-worse")
-    done = reviewproof(*gate, expect=3)
-    assert "new: 3 of 3 reviews failed" in done.stdout
-    assert "no usable review" in done.stderr
-    board.add("new", "P..")
-    assert reviewproof_json(*gate)["unusable"] == {"old": 0, "new": 2 / 3}
+def test_a_reviewer_is_compared_with_its_earlier_versions(tmp_path):
+    board = Board(tmp_path, 2)
+    for prompt, verdicts in {"one": "FF", "two": "PF", "three": "PP"}.items():
+        profile = Profile(kind="made-up", settings={"prompt": prompt})
+        board.add("mine", verdicts, entrant={"reviewer": profile})
+    assert compare(board.path, "mine@previous", "mine").difference == 0.5
+    assert compare(board.path, "mine@1", "mine@3").difference == 1
+    listed = reviewproof_json("reviewers", "list", board.path)
+    assert [(v["name"], v["also"], v["changed"]) for v in listed] == [
+        ("mine@1", None, ""),
+        ("mine@2", "mine@previous", "prompt"),
+        ("mine@3", "mine", "prompt"),
+    ]
+    with pytest.raises(InputError, match="it has 1, 2, 3, previous"):
+        compare(board.path, "mine@4", "mine")
 
 
-def test_a_third_reviewers_fault_does_not_hold_the_gate(tmp_path):
-    board = Board(tmp_path, 3).add("a", "PPF").add("b", "PFF").add("c", "PP!")
-    result = compare(board.path, "a", "b")
-    assert (result.unpaired, result.rates["a"].total) == (0, 2)
-    assert compare(board.path, "a", "b", planned=True).rates["a"].total == 3
+def test_a_reviewer_is_left_out_or_removed(tmp_path):
+    board = Board(tmp_path, 2).add("a", "PF").add("typo", "PP")
+    assert [*reviewproof_json("report", board.path, "--reviewer", "a")["reviewers"]] == ["a"]
+    reviewproof("reviewers", "remove", board.path, "typo")
+    assert [*board.report().reviewers] == ["a"]
+    assert not [*board.path.glob("results/*/trial/typo")]
 
 
 @pytest.mark.parametrize(

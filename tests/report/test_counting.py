@@ -19,21 +19,21 @@ def test_pooled_and_per_case_rates_differ_and_only_passes_count(tmp_path):
 
 
 @pytest.mark.parametrize("state", ["empty", "failed", "unparsed"])
-def test_a_reviewers_own_failure_is_a_miss(tmp_path, state):
+def test_a_reviewers_own_failure_is_a_miss_once_it_has_ever_delivered(tmp_path, state):
     failure = None if state == "empty" else Failure(kind="crash", fault="reviewer", message="no")
     board = Board(tmp_path, 2).add("a", "MM", review=Review(state=state, failure=failure))
-    line = board.report().reviewers["a"]
-    assert (line.total, line.pass_rate, line.reviews[state]) == (2, 0, 2)
+    assert board.report().reviewers["a"].pass_rate == (None if failure else 0)
+    line = board.add("a", ".P").report().reviewers["a"]
+    assert (line.total, line.pass_rate, line.reviews[state]) == (2, 0.5, 1)
 
 
-def test_our_fault_leaves_the_case_out_for_everyone(tmp_path):
+def test_our_fault_changes_no_other_reviewers_denominator(tmp_path):
     result = Board(tmp_path, 4).add("a", "PP!F").add("b", "FFPP").report()
-    assert fractions(result) == {"a": (2, 3), "b": (1, 3)}
+    assert fractions(result) == {"a": (2, 3), "b": (2, 4)}
     assert [(f.case, f.reviewer, f.kind) for f in result.faults] == [("case-002", "a", "auth")]
     assert [entry.case for entry in result.withheld] == ["case-002"]
-    assert len(result.pairs) == 1
-    assert "case-002" not in {verdict.case for verdict in result.verdicts}
-    assert "never counts as a miss" in " ".join(result.summary)
+    assert [pair.oracles for pair in result.pairs] == [3]
+    assert "never counted as misses: a (1)" in " ".join(result.summary)
 
 
 def test_an_expired_key_does_not_blank_the_others(tmp_path):
@@ -47,26 +47,26 @@ def test_an_expired_key_does_not_blank_the_others(tmp_path):
 
 
 def test_a_partial_reviewer_is_marked_and_not_ranked_until_the_report_is_narrowed(tmp_path):
-    board = Board(tmp_path, 4).add("a", "PFFF").add("b", "FFFF").add("late", "PP..")
+    board = Board(tmp_path, 4).add("a", "PFFF").add("b", "FFFF").add("late", "P...")
     result = board.report()
     late = result.reviewers["late"]
-    assert (late.partial, late.ranked, late.not_run, late.total) == (True, False, 2, 2)
+    assert (late.partial, late.ranked, late.not_run, late.total) == (True, False, 3, 1)
     assert list(result.reviewers) == ["a", "b", "late"]
     assert [(pair.a, pair.b) for pair in result.pairs] == [("a", "b")]
     assert "late (partial)" in render(result)
-    narrowed = board.report(case=("case-00[01]",))
-    assert narrowed.groups[0].ranked == ("late", "a", "b")
+    narrowed = board.report(case=("case-000",))
+    assert narrowed.groups[0].ranked == ("a", "late", "b")
     assert narrowed.benchmark_hash != result.benchmark_hash
 
 
 def test_reviewers_run_on_the_same_few_cases_are_ranked_but_marked(tmp_path):
     result = Board(tmp_path, 4).add("a", "PF..").add("b", "FF..").report()
     assert all(line.partial and line.ranked for line in result.reviewers.values())
-    assert "cover 2 of the 4 oracles" in " ".join(result.summary)
+    assert "only some of the 4 tests: a (2), b (2)" in " ".join(result.summary)
 
 
 def test_reviewers_run_on_different_cases_are_not_ranked(tmp_path):
-    result = Board(tmp_path, 3).add("a", "PP.").add("b", ".FF").report()
+    result = Board(tmp_path, 4).add("a", "PP..").add("b", "..FF").report()
     assert result.pairs == ()
     assert result.summary[0].startswith("No ranking")
 
@@ -89,7 +89,7 @@ def test_an_edited_oracle_voids_its_verdicts_and_audit(tmp_path):
     board.set_oracle(0, code="assert mended()")
     after = board.report()
     assert (len(before.flagged), len(after.flagged)) == (1, 0)
-    assert fractions(after) == {"a": (1, 2), "b": (0, 2)}
+    assert fractions(after) == {"a": (1, 2), "b": (0, 3)}
     assert after.withheld[0].reason == "a: no current verdict"
     assert after.benchmark_hash != before.benchmark_hash
 
@@ -100,7 +100,7 @@ def test_a_persons_decisions(tmp_path):
     board.set_oracle(1, decision="accepted")
     result = board.report()
     assert (result.oracles, result.oracles_accepted, fractions(result)) == (2, 1, {"a": (1, 2)})
-    assert "1 accepted by a person" in render(result)
+    assert "1 accepted and 1 more rejected by a person" in render(result)
 
 
 def test_without_a_fixer_rates_are_null(tmp_path):
@@ -146,7 +146,7 @@ def test_repeats_are_averaged_and_buy_no_certainty(tmp_path):
     assert lines["same"].findings == lines["once"].findings == 4
     assert lines["varied"].passed == pytest.approx(1 + 1 / 2 + 1 / 3)
     assert lines["varied"].pass_rate_by_repeat == pytest.approx((2 / 3, 1 / 3, 1 / 3))
-    assert "33.3 to 66.7 (3)" in render(board.report())
+    assert "33.3 to 66.7 (3)" in render(board.report(), details=True)
 
 
 def test_unflagged_means_audited_and_sound(tmp_path):
@@ -156,7 +156,7 @@ def test_unflagged_means_audited_and_sound(tmp_path):
     board.audit(4, kind="behavioural")
     result = board.report()
     assert (result.reviewers["a"].unflagged.total, result.oracles_audited) == (1, 2)
-    assert "unflagged oracles, b passes the most" in " ".join(result.summary)
+    assert "not flagged as weak, b leads" in " ".join(result.summary)
     by = {
         dimension: {part.value: part.reviewers["a"].passed for part in parts}
         for dimension, parts in result.breakdowns.items()
@@ -186,7 +186,7 @@ def test_harm_and_attribution(tmp_path):
     board.add("a", "P..", review=review, earned_by={"c0": (1,)}, harm=Harm(broken=["test_old"]))
     result = board.add("a", "..F", harm=Harm(reason="no related test")).report()
     assert dict(result.reviewers["a"].harm) == {"cases": 1, "measured": 2}
-    assert "broken by acting on a (1 case)" in " ".join(result.summary)
+    assert "broken by acting on a (1 of 2 cases)" in " ".join(result.summary)
     earned = [(f.message, f.earned) for f in result.findings[:3]]
     assert earned == [("x", ()), ("y", ("c0",)), ("Something is off", None)]
 
@@ -213,3 +213,39 @@ def test_compare_agrees_with_the_report(tmp_path):
     result = compare(board.path, "a", "b")
     assert (result.p_adjusted, result.worse) == (pair.p_adjusted, False)
     assert compare(board.path, "a", "b", planned=True).worse
+
+
+def test_cases_with_one_head_are_one_sample(tmp_path):
+    board = Board(tmp_path, 8)
+    for case in map(board.bench.case, board.ids):
+        change = case.change.model_copy(update={"head": "a" * 7})
+        board.bench.save_case(case.model_copy(update={"change": change}))
+    (pair,) = board.add("a", "P" * 8).add("b", "F" * 8).report().pairs
+    assert (pair.p, pair.distinguishable) == (1, False)
+
+
+def test_published_verdicts_stay_when_an_oracle_is_set_aside(tmp_path):
+    board = Board(tmp_path, 3).add("ours", "PPF")
+    board.add("theirs", "PPF", entrant={"fixer": Profile(kind="recorded")}).set_aside(0)
+    result = board.report()
+    assert fractions(result) == {"theirs": (2, 3), "ours": (1, 2)}
+    assert "theirs: these are published results" in " ".join(result.summary)
+
+
+def test_a_fixer_is_the_same_in_and_out_of_the_sandbox(tmp_path):
+    loose = {"fixer": Profile(kind="made-up", confined=False)}
+    board = Board(tmp_path, 2).add("a", "PP").add("b", "PF", entrant=loose)
+    assert [(group.fixer, group.ranked) for group in board.report().groups] == [
+        ("made-up", ("a", "b"))
+    ]
+    assert compare(board.path, "a", "b").difference == -0.5
+
+
+def test_reviewers_on_overlapping_cases_are_compared_on_those_they_share(tmp_path):
+    board = (
+        Board(tmp_path, 50).add("all", "F" * 12 + "P" * 38).add("few", "P" * 9 + "FFF" + "." * 38)
+    )
+    result = board.report()
+    assert result.groups[0].ranked == ("all", "few")
+    assert [(p.a, p.oracles, p.difference) for p in result.pairs] == [("few", 12, 0.75)]
+    assert result.groups[0].winner == "few"

@@ -9,7 +9,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from reviewproof.records import Failure, Finding, Funnel, FunnelStage, Profile, Review
-from reviewproof.report.load import report
+from reviewproof.report.load import load_report
 from reviewproof.report.render import render
 from reviewproof.report.spreadsheet import spreadsheet
 from tests.support.board import Board
@@ -36,7 +36,7 @@ def test_markdown(marked_up):
 
 
 def test_a_terminal_gets_no_control_characters(marked_up):
-    text = render(marked_up)
+    text = render(marked_up, details=True)
     assert "<b>x</b>" in text
     assert "\x1b" not in text
 
@@ -45,11 +45,12 @@ def test_a_narrow_terminal_loses_no_column(tmp_path, monkeypatch):
     result = Board(tmp_path, 2).add("first", "PF").add("second", "FF").report()
     monkeypatch.setattr("sys.stdout.isatty", lambda: True)
     monkeypatch.setenv("COLUMNS", "50")
-    narrow = render(result)
+    narrow = render(result, details=True)
     monkeypatch.setenv("COLUMNS", "200")
     assert max(map(len, narrow.splitlines())) <= 50
     words = [
-        {word for word in text.split() if word.strip("-")} for text in (narrow, render(result))
+        {word for word in text.split() if word.strip("-")}
+        for text in (narrow, render(result, details=True))
     ]
     assert words[0] == words[1]
 
@@ -71,7 +72,7 @@ def test_no_cell_is_a_formula(tmp_path):
 def test_scores_are_shown_with_their_parts_apart(tmp_path):
     bench = bench_with(tmp_path, (case(comment()), review(finding())))
     run_scorers(bench, **{"rules-1.5": "rules", "swe-care-rules": "swe-care-rules"})
-    text = render(report(bench.path), "markdown")
+    text = render(load_report(bench.path), "markdown")
     assert "| reviewer | rules-1.5 | swe-care-rules | model-based | rule-based | overall |" in text
     assert re.search(r"\| bot \| 1.000 \| [\d.]+ \| - \|", text)
     assert "## Parts of rules-1.5\n\n| reviewer | score | f1 |" in text

@@ -3,7 +3,7 @@
 import pytest
 
 from reviewproof.records import Comment, Finding, Fix, Harm, Review, Usage
-from reviewproof.report.load import report
+from reviewproof.report.load import load_report
 from reviewproof.report.page import evidence
 from reviewproof.report.render import render
 from tests.support.board import Board
@@ -109,7 +109,7 @@ def test_light_dark_and_a_phones_width(browser, url):
 
 
 def test_c_crab_is_drawn_to_scale(browser, c_crab, tmp_path):
-    result = report(c_crab)
+    result = load_report(c_crab)
     with Tab(browser, saved(result, tmp_path), offline=True) as tab:
         assert tab.page.locator("#grid .pass").count() == 75 + 58 + 54 + 47
         bar = tab.page.locator("#intervals .bar").first

@@ -6,7 +6,7 @@ from tests.support.board import Board
 
 
 def shown(board):
-    return " ".join(render(board.report()).split())
+    return " ".join(render(board.report(), details=True).split())
 
 
 def test_a_failed_review_says_why_once(tmp_path):

@@ -4,6 +4,7 @@ import pytest
 
 from reviewproof.records import Failure, Finding, Profile, Review, Usage
 from reviewproof.report import sections
+from reviewproof.report.render import render
 from tests.support.board import Board
 
 
@@ -19,7 +20,8 @@ def test_a_clean_sweep_of_five_cases_is_not_enough(tmp_path):
     assert result.summary[0] == "No clear winner: there are too few cases to tell a apart from b."
     assert result.pairs[0].cases_needed >= 6
     assert f"roughly {result.pairs[0].cases_needed} cases" in result.summary[2]
-    assert sections.pairs(result).rows[0][1] == "too few cases to tell"
+    assert sections.pairs(result).rows[0][1] == "leans somewhat to a, unproven"
+    assert "leans somewhat to a, but is no proof: a caught 5 that b missed" in result.summary[2]
 
 
 @pytest.mark.parametrize(
@@ -46,7 +48,7 @@ def test_a_dead_heat_is_left_to_noise_and_cost(tmp_path):
     board = Board(tmp_path, 2).add("a", "PF", review=review(5, 0.1))
     board.add("b", "FP", review=review(1, 2)).add("idle", "FF", review=review(0, 0))
     summary = board.report().summary
-    assert summary[1].startswith("a and b each pass 1 of 2 oracles")
+    assert summary[1].startswith("a is level with b. It caught 1 of 2 problems")
     assert summary[3] == (
         "Of a and b, b has the fewest findings per catch (2.0) and a costs least ($0.10 a review)."
     )
@@ -54,24 +56,56 @@ def test_a_dead_heat_is_left_to_noise_and_cost(tmp_path):
 
 def test_nobody_passing_is_said_plainly(tmp_path):
     result = Board(tmp_path, 2).add("a", "FF").add("b", "FF").report()
-    assert result.summary == ("No winner: no reviewer passes any of the 2 oracles.",)
-    result = Board(tmp_path / "one", 1).add("a", "F").add("b", "F").report()
-    assert result.summary == ("No winner: no reviewer passes the one oracle.",)
+    assert result.summary[0].startswith("No winner: nobody caught any of 2 problems")
 
 
-def test_an_unfair_advantage_and_a_lack_of_lift_are_named(tmp_path):
-    seer = {"reviewer": Profile(kind="llm", sees_future=True)}
-    board = Board(tmp_path, 8).add("seer", "P" * 8, entrant=seer).add("noise", "F" * 8)
+@pytest.mark.parametrize(
+    ("entrant", "why"),
+    [
+        ({"reviewer": Profile(kind="llm", sees_future=True)}, "saw which files"),
+        ({"reviewer": Profile(kind="cmd", confined=False)}, "ran outside our sandbox"),
+        ({"outside": "may reach github.com"}, "may reach github.com"),
+    ],
+)
+def test_a_winner_that_could_look_the_fix_up_is_named_in_the_same_sentence(tmp_path, entrant, why):
+    result = Board(tmp_path, 8).add("a", "P" * 8, entrant=entrant).add("b", "F" * 8).report()
+    assert result.summary[0].startswith(f"a is better than b; but a {why}")
+    assert result.summary[0].endswith("so it could have looked the fix up.")
+
+
+def test_a_lead_with_several_times_the_findings_says_so(tmp_path):
+    loud = Review(state="ok", findings=[Finding(message="x")] * 41)
+    result = Board(tmp_path, 8).add("a", "P" * 8, review=loud).add("b", "P" + "F" * 7).report()
+    assert result.summary[0] == "a is better than b; but a makes 41 times the findings of b."
+
+
+def test_the_headline_shows_the_lift_over_the_fixer_alone(tmp_path):
+    board = Board(tmp_path, 2).add("nit", "PP").control("generic", "PP")
+    assert "no more than the fixer finds with no review" in board.report().summary[0]
+    board = Board(tmp_path / "more", 8).add("a", "P" * 8).add("noise", "F" * 8)
     said = " ".join(board.control("generic", "P" * 7 + "F").report().summary)
-    assert "seer saw which files the merged PR changed" in said
-    assert "(+12.5 points) could be chance" in said
+    assert "12 points more than the fixer finds with no review, which could be chance" in said
     assert "more by itself than with the reviews of noise" in said
 
 
 def test_unusable_reviews_are_named_beside_the_rate(tmp_path):
     failure = Failure(kind="malformed", fault="reviewer", message="not JSON")
     board = Board(tmp_path, 2).add("a", "MM", review=Review(state="unparsed", failure=failure))
-    assert board.add("b", "PF").report().summary[-1].endswith("count as misses: a (2 of 2).")
+    assert "a gave no usable review, so it has no score: not JSON" in board.report().summary
+    assert board.add("a", "P.").report().summary[-1].endswith("count as misses: a (1 of 2).")
+
+
+def test_the_terminal_gets_a_verdict_one_table_and_the_next_step_in_25_lines(tmp_path):
+    board = Board(tmp_path, 12, notice="Made up")
+    for n in range(6):
+        board.add(f"reviewer-{n}", "P" * (8 - n) + "F" * (n + 2) + "M!")
+    board.set_aside(0)
+    text = render(board.report())
+    assert len(text.splitlines()) <= 25
+    assert text.count("\n---") == 1
+    assert "Next: `run` again" in text
+    assert "more notes" in text
+    assert "Set aside for every reviewer" in render(board.report(), details=True)
 
 
 @pytest.mark.parametrize(("settings", "is_due"), [({}, True), ({"origin": "mine"}, False)])

@@ -19,7 +19,7 @@ from reviewproof.records import (
     Trial,
     Verdict,
 )
-from reviewproof.report.load import report
+from reviewproof.report.load import load_report
 from reviewproof.store import Benchmark
 
 FIXER = Profile(kind="made-up")
@@ -35,7 +35,9 @@ class Board:
         self.path = self.bench.path
         self.ids = []
         for number, size in enumerate([1] * sizes if isinstance(sizes, int) else sizes):
-            change = Change(repo=f"acme/r{number % repositories}", pr_number=number, head="a" * 7)
+            change = Change(
+                repo=f"acme/r{number % repositories}", pr_number=number, head=f"{number + 1:07x}"
+            )
             category = categories[number % len(categories)]
             comments = [
                 Comment(id=f"c{n}", text=f"Remark {number:03}.{n}", category=category)
@@ -94,7 +96,7 @@ class Board:
         self.bench.results(self.ids[case]).save_note("audit", CaseAudit(oracles=[found]))
 
     def report(self, **options):
-        return report(self.path, Config(**options))
+        return load_report(self.path, Config(**options))
 
 
 def fractions(result):

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from reviewproof.engine.config import Config
 from reviewproof.records import Case, Change, Comment, Oracle, Recipe, case_id
-from reviewproof.report.load import report
+from reviewproof.report.load import load_report
 from reviewproof.store import Benchmark
 from tests.support.repos import Repo
 
@@ -131,9 +131,9 @@ class Till:
         )
 
     def outcomes(self):
-        return [(v.case, v.reviewer, v.outcome) for v in report(self.path).verdicts]
+        return [(v.case, v.reviewer, v.outcome) for v in load_report(self.path).verdicts]
 
     def figures(self):
         """The report, without what depends on the clock."""
         timed = {"reviewers": {"__all__": {"minutes_per_review"}}}
-        return report(self.path).model_dump(exclude=timed)
+        return load_report(self.path).model_dump(exclude=timed)

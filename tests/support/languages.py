@@ -10,7 +10,7 @@ import pytest
 
 from reviewproof.engine.config import Config
 from reviewproof.records import Case, Change, Comment, Oracle, Recipe, Standing, case_id
-from reviewproof.report.load import report
+from reviewproof.report.load import load_report
 from reviewproof.store import Benchmark
 from reviewproof.trials.run import run
 from tests.support.builds import request_for
@@ -105,7 +105,7 @@ class Bench:
         return info
 
     def verdict(self, name):
-        rows = report(self.path).verdicts
+        rows = load_report(self.path).verdicts
         return next(row.outcome for row in rows if row.reviewer == name)
 
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from reviewproof.report.load import report
+from reviewproof.report.load import load_report
 from tests.support.runs import FINDS, REPAIRS, run_shop, stored_steps, trial_of
 from tests.support.shop import REPAIR, Shop
 
@@ -31,7 +31,7 @@ def passes(rows):
 
 def test_free_controls_run_by_default_and_stand_apart(shop):
     run_shop(shop, fixer=f'cmd:if grep -q zero "$RP_FINDINGS"; then {REPAIR}; fi', controls=None)
-    result = report(shop.path)
+    result = load_report(shop.path)
     assert passes(result.reviewers) == {"mine": 1}
     assert sorted(passes(result.controls).items()) == [
         ("control-generic", 0),
@@ -42,14 +42,14 @@ def test_free_controls_run_by_default_and_stand_apart(shop):
 
 def test_a_fixer_that_needs_no_review_shows_in_the_generic_control(shop):
     run_shop(shop, controls=("none,generic",))
-    assert passes(report(shop.path).controls) == {"control-generic": 1, "control-none": 0}
+    assert passes(load_report(shop.path).controls) == {"control-generic": 1, "control-none": 0}
 
 
 def test_the_generic_control_runs_by_default_with_a_paid_fixer(shop):
     nit = FINDS.replace("divides by zero", "nit: add a blank line")
     fixer = {"spec": REPAIRS, "model_base_url": "http://127.0.0.1:9"}
     run_shop(shop, reviewers={"mine": nit}, fixer=fixer, controls=None)
-    result = report(shop.path)
+    result = load_report(shop.path)
     assert passes(result.controls) == {"control-generic": 1, "control-none": 0}
     assert result.reviewers["mine"].lift.difference == 0
 
@@ -90,7 +90,7 @@ def test_every_repeat_is_kept(shop):
     run_shop(shop, fixer=fixer)
     outcomes = [trial_of(shop, repeat=n).verdicts[0].outcome for n in range(3)]
     assert outcomes == ["failed", "passed", "failed"]
-    assert report(shop.path).reviewers["mine"].pass_rate == pytest.approx(1 / 3, abs=1e-3)
+    assert load_report(shop.path).reviewers["mine"].pass_rate == pytest.approx(1 / 3, abs=1e-3)
 
 
 def test_an_equal_patch_is_graded_once(shop):

@@ -4,7 +4,7 @@ import pytest
 
 from reviewproof import SetupError
 from reviewproof.records import Standing
-from reviewproof.report.load import report
+from reviewproof.report.load import load_report
 from reviewproof.trials.run import run
 from tests.support.runs import FINDS, REPAIRS, run_shop, stored_steps, trial_of
 from tests.support.shop import ORACLE, REPAIR, Shop
@@ -118,7 +118,7 @@ def test_an_edited_oracle_is_run_on_the_stored_fixes(shop, reviewers):
     run_shop(shop)
     paid = stored_steps(shop, "review", "fix")
     shop.set_oracle(ORACLE + "    assert type(mean([])) is int\n")  # the stored fix gives 0.0
-    assert report(shop.path).reviewers["mine"].passed == 0
+    assert load_report(shop.path).reviewers["mine"].passed == 0
     run_shop(shop, reviewers=reviewers)
     assert outcome(shop) == "failed"
     assert stored_steps(shop, "review", "fix") == paid
@@ -137,7 +137,7 @@ def test_a_fixers_crash_is_not_a_miss_and_is_tried_again(shop, monkeypatch):
     monkeypatch.setenv("WEATHER", "bad")
     (fault,) = run_shop(shop, fixer=fixer).faults
     assert fault.fault == "fixer"
-    assert report(shop.path).reviewers["mine"].total == 0
+    assert load_report(shop.path).reviewers["mine"].total == 0
 
     monkeypatch.setenv("WEATHER", "fine")
     review = stored_steps(shop, "review")
@@ -153,7 +153,7 @@ def test_an_oracle_that_cannot_be_verified_counts_for_nobody(shop, test, reason)
     assert run_shop(shop).oracles_set_aside == 1
     (aside,) = shop.bench.results(shop.id).note("standing", Standing).set_aside
     assert aside.oracle == "bad" and reason in aside.reason
-    row = report(shop.path).reviewers["mine"]
+    row = load_report(shop.path).reviewers["mine"]
     assert (row.passed, row.total) == (1, 1)
 
 

@@ -9,8 +9,10 @@ from reviewproof.advice.measure import Measurement
 from reviewproof.engine.config import Config
 from reviewproof.engine.context import Context
 from reviewproof.records import Record, digest
-from reviewproof.report.comparison import Comparison, find_entrant
+from reviewproof.report.comparison import Comparison
 from reviewproof.report.counting import scored_rows
+from reviewproof.report.load import executed_entrant
+from reviewproof.report.rates import Estimator
 from reviewproof.report.results import Results, Row, read_results
 from reviewproof.report.schema import ReportOptions
 from reviewproof.util.errors import InputError
@@ -48,7 +50,7 @@ def advise(
     cases, and stored as `NAME+advice`.
     """
     context = Context(benchmark, config)
-    entrant = find_entrant(context.bench.entrants(), reviewer)
+    entrant = executed_entrant(context.bench, reviewer)
     results = read_results(context.bench, context.case_ids(), [entrant])
     learning, held_out = _split(context, results, reviewer)
     held_out_ids = _case_ids(held_out)
@@ -78,7 +80,7 @@ def _split(context: Context, results: Results, reviewer: str) -> tuple[list[Row]
     """Into halves, by a hash of the name: how the reviewer did has no say in it."""
     cluster_by = context.config.section("report", ReportOptions).cluster_by
     rows = scored_rows(reviewer, results.counted)
-    keys = [row.case.id if cluster_by == "case" else row.case.change.repo for row in rows]
+    keys = [*map(Estimator(cluster_by).cluster, rows)]
     order = sorted(set(keys), key=digest)
     if len(order) < 2:
         raise InputError(

@@ -6,7 +6,7 @@ from cyclopts import Parameter
 from reviewproof.advice import advise as pipeline
 from reviewproof.cli.options import Bench, Dollars, Execution, Format
 from reviewproof.cli.report import deliver
-from reviewproof.report.comparison import render_comparison
+from reviewproof.report.comparison_text import render_comparison
 from reviewproof.report.words import printable, some
 
 

@@ -6,6 +6,9 @@ import os
 import signal
 import sys
 import time
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib.metadata import version
 
 from cyclopts import App, CycloptsError, Parameter
@@ -42,12 +45,12 @@ def main() -> None:
 
 
 def execute(arguments: list[str]) -> int:
-    _log_to_stderr()
     _interrupt_on_signals()
     try:
         app = build_app()
         command, bound, _ = app.parse_args(arguments, exit_on_error=False, print_error=False)
-        code = command(*bound.args, **bound.kwargs)
+        with _logging_to_stderr():
+            code = command(*bound.args, **bound.kwargs)
         sys.stdout.flush()
     except (CycloptsError, InputError, SetupError) as error:
         return _fail(error, BAD_INPUT)
@@ -92,13 +95,31 @@ def printable(text: str) -> str:
 
 
 class _Handler(logging.Handler):
+    """Says a warning once. One that ends alike, about another case, is only counted."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.warnings: Counter[str] = Counter()
+
     def emit(self, record: logging.LogRecord) -> None:
-        prefix = "warning: " if record.levelno == logging.WARNING else ""
+        prefix = ""
+        if record.levelno == logging.WARNING:
+            ending = record.args[-1:] if isinstance(record.args, tuple) else ()
+            prefix = "warning: "
+            self.warnings[kind := f"{record.msg}{[*map(str, ending)]}"] += 1
+            if self.warnings[kind] > 1:
+                return
         print(prefix + printable(self.format(record)), file=sys.stderr)
 
 
-def _log_to_stderr() -> None:
+@contextmanager
+def _logging_to_stderr() -> Iterator[None]:
     logger = logging.getLogger("reviewproof")
-    logger.handlers = [_Handler()]
+    logger.handlers = [handler := _Handler()]
     logger.setLevel(logging.INFO)
     logger.propagate = False
+    try:
+        yield
+    finally:
+        if repeated := handler.warnings.total() - len(handler.warnings):
+            logger.info("Warnings that repeated one above were left out: %d.", repeated)

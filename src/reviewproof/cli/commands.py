@@ -20,6 +20,8 @@ COMMANDS = {
     "reward train": ("reward:train", "Train a ranking model on those samples."),
     "report": ("report:report", "Say who is better, who is tied, and at what cost."),
     "compare": ("report:compare", "Show what B gained and lost against A."),
+    "reviewers list": ("reviewers:versions", "List the reviewers and their versions."),
+    "reviewers remove": ("reviewers:remove", "Take a reviewer out of the reports."),
     "advise": ("advise:advise", "Draft review instructions from a reviewer's misses."),
     "export": ("exchange:export", "Write the cases in another format."),
     "cache size": ("cache:size", "Show what the cache holds."),

@@ -5,10 +5,10 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from reviewproof.cli.app import GATE_FAILED, WORK_REMAINS
-from reviewproof.cli.options import Bench, Selection
+from reviewproof.cli.options import Bench, Details, Margin, Selection
 from reviewproof.engine.config import Config
-from reviewproof.report import load as pipeline
-from reviewproof.report.comparison import ComparisonFormat, render_comparison
+from reviewproof.report import load
+from reviewproof.report.comparison_text import ComparisonFormat, render_comparison
 from reviewproof.report.render import ReportFormat, render
 from reviewproof.report.schema import ClusterBy
 from reviewproof.report.spreadsheet import Rows, spreadsheet
@@ -20,6 +20,7 @@ log = logging.getLogger(__name__)
 Clustering = Annotated[
     ClusterBy | None, Parameter(help="What counts as one independent sample; case by default.")
 ]
+Pool = Annotated[bool | None, Parameter(help="One verdict over all sources, not one for each.")]
 Output = Annotated[Path | None, Parameter(help="Write to this file instead of standard output.")]
 
 _BY_SUFFIX: dict[str, ReportFormat] = {
@@ -40,49 +41,53 @@ def report(
     ] = None,
     output: Output = None,
     rows: Annotated[Rows | None, Parameter(help="What each row of a CSV is.")] = None,
+    details: Details = False,
+    reviewer: Annotated[
+        tuple[str, ...] | None, Parameter(help="Only this reviewer; repeatable.")
+    ] = None,
+    pool: Pool = None,
     cluster_by: Clustering = None,
     options: Selection | None = None,
 ) -> None:
     format = format or _BY_SUFFIX.get(output.suffix.lower() if output else "", "table")
     if rows and format != "csv":
         raise InputError("`--rows` goes with `--format csv`")
-    result = pipeline.report(bench, _config(options, cluster_by))
-    deliver(spreadsheet(result, rows) if rows else render(result, format), output)
+    config = _config(options, None, cluster_by=cluster_by, pool=pool, reviewers=reviewer)
+    result = load.load_report(bench, config)
+    deliver(spreadsheet(result, rows) if rows else render(result, format, details=details), output)
 
 
 def compare(
     bench: Bench,
-    a: Annotated[str, Parameter(help="The reviewer to compare against.")],
+    a: Annotated[str, Parameter(help="The baseline, such as mine@previous.")],
     b: Annotated[str, Parameter(help="The candidate.")],
     /,
     *,
     fail_if_worse: Annotated[
-        bool, Parameter(help="Exit 1 if B is distinguishably worse, or 3 if verdicts are lacking.")
+        bool, Parameter(help="Exit 0 only if B is as good, 1 if it is worse, 3 if undecided.")
     ] = False,
+    margin: Margin = None,
     planned: Annotated[
         bool, Parameter(help="The pair was chosen in advance: don't allow for the other pairs.")
     ] = False,
     format: Annotated[ComparisonFormat, Parameter(help="How to print the result.")] = "table",
     output: Output = None,
+    pool: Pool = None,
     cluster_by: Clustering = None,
     options: Selection | None = None,
 ) -> int:
-    result = pipeline.compare(bench, a, b, _config(options, cluster_by), planned=planned)
+    config = _config(options, margin, cluster_by=cluster_by, pool=pool)
+    result = load.compare(bench, a, b, config, planned=planned, gate=fail_if_worse)
     deliver(render_comparison(result, format), output)
-    if fail_if_worse and result.worse:
-        return GATE_FAILED
-    if fail_if_worse and result.unpaired:
-        log.warning("the gate is undecided: `run` the lacking trials, or narrow it with `--case`")
-        return WORK_REMAINS
-    if fail_if_worse and result.unusable[b] == 1:
-        log.warning("the gate is undecided: %s gave no usable review; `report` says why", b)
-        return WORK_REMAINS
-    return 0
+    if result.gate is None or result.gate.outcome == "passed":
+        return 0
+    log.warning("the gate: %s, as %s", result.gate.outcome, result.gate.reason)
+    return GATE_FAILED if result.gate.outcome == "failed" else WORK_REMAINS
 
 
-def _config(options: Selection | None, cluster_by: ClusterBy | None) -> Config:
-    config = (options or Selection()).load()
-    given = {"cluster_by": cluster_by} if cluster_by else {}
+def _config(options: Selection | None, margin: float | None, **table: object) -> Config:
+    config = (options or Selection()).load(margin=margin)
+    given = {key: value for key, value in table.items() if value is not None}
     return config.model_copy(update={"report": config.report | given})
 
 

@@ -6,10 +6,10 @@ from rich.console import Console
 from rich.table import Table
 
 from reviewproof.cli.app import WORK_REMAINS
-from reviewproof.cli.options import Bench, Distributed, Dollars, Format
+from reviewproof.cli.options import Bench, Details, Distributed, Dollars, Format, Margin
 from reviewproof.engine.config import Config
 from reviewproof.engine.plugins import split_name
-from reviewproof.report.load import report
+from reviewproof.report.load import load_report
 from reviewproof.report.render import render
 from reviewproof.report.words import some
 from reviewproof.trials import run as pipeline
@@ -44,6 +44,11 @@ def run(
     max_findings: Annotated[
         int | None, Parameter(help="Keep only the first K findings, by severity and order.")
     ] = None,
+    until_decided: Annotated[
+        bool | None, Parameter(help="Stop once the reviewers are told apart, or shown to be close.")
+    ] = None,
+    margin: Margin = None,
+    details: Details = False,
     dry_run: Annotated[bool, Parameter(help="Only show the work and its cost.")] = False,
     format: Format = "table",
     options: Distributed | None = None,
@@ -58,13 +63,15 @@ def run(
         budget=budget,
         calls=calls,
         max_findings=max_findings,
+        until_decided=until_decided,
+        margin=margin,
     )
     config = _with_reviewers(config, reviewer)
     if dry_run:
         _show_plan(plan(bench, config), format)
         return 0
     summary = pipeline.run(bench, config)
-    print(render(report(bench, config), format))
+    print(render(load_report(bench, config), format, details=details))
     for name, problem in summary.unusable.items():
         raise SetupError(f"{name} gave no usable review, so it has no score: {problem}")
     if summary.faults:

@@ -6,7 +6,7 @@ from pathlib import Path
 from reviewproof.authoring.audit import audit
 from reviewproof.demo.project import write_project
 from reviewproof.engine.config import Config
-from reviewproof.report.load import report
+from reviewproof.report.load import load_report
 from reviewproof.report.schema import Report
 from reviewproof.sandbox import SandboxChoice, choose_sandbox
 from reviewproof.scoring.score import score
@@ -40,7 +40,7 @@ def run_demo(into: Path | str | None = None, config: Config | None = None) -> Re
         raise StepError(fault.kind, fault.fault, fault.message)
     audit(into, config.model_copy(update={"repeats": 1}))
     score(into, config)
-    return report(into, config)
+    return load_report(into, config)
 
 
 def create_demo(folder: Path | str) -> Config:

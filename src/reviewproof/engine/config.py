@@ -46,6 +46,8 @@ class Config(Record):
     retry_failed: bool = False
     controls: tuple[str, ...] | None = None
     max_findings: int | None = Field(default=None, ge=1)
+    until_decided: bool = False
+    margin: float = Field(default=10, ge=0, le=100)  # points of pass rate that don't matter
     harm: bool = False
     attribute: bool = False
     test_seconds: float = Field(default=120, gt=0)

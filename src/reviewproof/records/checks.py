@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from reviewproof.records.base import Name, Record
-from reviewproof.records.cases import Kind
+from reviewproof.records.cases import Kind, Oracle
 
 Flag = Literal[
     "flaky",
@@ -60,6 +60,11 @@ class Standing(Record):
 
     environments: tuple[EnvironmentInfo, ...] = ()
     set_aside: tuple[SetAside, ...] = ()
+
+    def reason(self, oracle: Oracle) -> str | None:
+        """Why this very test is set aside, if it is."""
+        found = (e for e in self.set_aside if e.oracle == oracle.id)
+        return next((e.reason for e in found if e.oracle_digest == oracle.digest), None)
 
 
 class OracleAudit(Record):

@@ -10,6 +10,7 @@ from reviewproof.report.schema import Slice
 UNLABELLED = "unlabelled"
 
 DIMENSIONS: dict[str, Callable[[Row], str | None]] = {
+    "source": lambda row: row.oracle.source,
     "kind": lambda row: row.audit.kind if row.audit else None,
     "category": lambda row: row.comment.category if row.comment else None,
     "domain": lambda row: row.case.labels.domain,
@@ -21,8 +22,10 @@ DIMENSIONS: dict[str, Callable[[Row], str | None]] = {
 def breakdowns(
     scored: Mapping[str, Sequence[Row]], estimator: Estimator
 ) -> dict[str, tuple[Slice, ...]]:
-    """A dimension is left out if no oracle has a label for it."""
+    """A dimension is left out if no oracle has a label for it, and a lone source is."""
     found = {name: _slices(label, scored, estimator) for name, label in DIMENSIONS.items()}
+    if len(found["source"]) == 1:
+        del found["source"]
     return {name: own for name, own in found.items() if any(s.value != UNLABELLED for s in own)}
 
 

@@ -4,38 +4,57 @@ from collections.abc import Mapping, Sequence
 from importlib.metadata import version
 from itertools import combinations
 
-from reviewproof.records import Funnel, digest
+from reviewproof.records import Entrant, Funnel, Source, digest
 from reviewproof.report import listings
 from reviewproof.report.breakdowns import breakdowns
-from reviewproof.report.counting import Group, groups, scored_rows
+from reviewproof.report.cautions import cautions, next_steps
+from reviewproof.report.counting import Group, groups
 from reviewproof.report.figures import figures
-from reviewproof.report.rates import Estimator, either
+from reviewproof.report.rates import Estimator, Match, either
 from reviewproof.report.results import Results, Row, read_results
-from reviewproof.report.schema import Figures, FixerGroup, Pair, Rate, Report, ReportOptions
+from reviewproof.report.schema import (
+    Figures,
+    FixerGroup,
+    Pair,
+    Rate,
+    Report,
+    ReportOptions,
+    SourceSize,
+)
 from reviewproof.report.scores import summarise_scores
-from reviewproof.report.summary import next_steps, summary
+from reviewproof.report.summary import conclusions
 from reviewproof.report.words import describe
 from reviewproof.store import Benchmark
 
 _CONTROL_ORDER = (None, "human", "generic", "none")
 
 
-def build_report(bench: Benchmark, case_ids: Sequence[str], options: ReportOptions) -> Report:
-    results = read_results(bench, case_ids, bench.entrants())
-    estimator = Estimator(options.cluster_by)
-    by_fixer = groups(results)
-    scores = summarise_scores(bench, case_ids, results.entrants)
-    lifts = {lift.a: lift for group in by_fixer for lift in _lifts(group, estimator)}
-    group_of = {entrant.name: group for group in by_fixer for entrant in group.entrants}
-    lines = {
-        e.name: figures(e, results, group_of.get(e.name), estimator, lifts.get(e.name), scores)
-        for e in results.entrants
-    }
+def build_report(
+    bench: Benchmark, entrants: Sequence[Entrant], selection: Sequence[str], options: ReportOptions
+) -> Report:
+    case_ids = bench.case_ids(selection)
+    results = read_results(bench, case_ids, entrants)
+    estimator = Estimator.of(entrants, options.cluster_by)
+    by_fixer = groups(results, pool=options.pool)
+    every = [group for own in by_fixer for group in own]
+    scores = summarise_scores(bench, case_ids, entrants)
+    lifts = [lift for own in by_fixer for lift in _lifts(own, estimator)]
+    pairs = [pair for own in by_fixer for pair in estimator.pairs(matches(own))]
+    groups_of = {e.name: [group for group in every if e.name in group.scored] for e in entrants}
+    lines = {}
+    for e in entrants:
+        own_lifts = {lift.source: lift for lift in lifts if lift.a == e.name}
+        lines[e.name] = figures(e, results, groups_of[e.name], estimator, own_lifts, scores)
     lines = _in_order(lines, by_fixer)
     reviewers = {name: line for name, line in lines.items() if not line.control}
-    scored = {name: group_of[name].scored[name] for name in reviewers if name in group_of}
-    ranked = [_rank(group, _fixer_name(group, by_fixer), lines, estimator) for group in by_fixer]
+    scored = {
+        name: [row for group in groups_of[name] for row in group.scored[name]]
+        for name in reviewers
+        if groups_of[name]
+    }
     report = Report(
+        name=bench.path.absolute().name,
+        selection=tuple(selection),
         notice=bench.manifest.notice,
         version=version("reviewproof"),
         benchmark_hash=_hash(results),
@@ -44,19 +63,22 @@ def build_report(bench: Benchmark, case_ids: Sequence[str], options: ReportOptio
         repositories=len({entry.case.change.repo for entry in results.cases}),
         oracles=len(results.rows),
         oracles_accepted=sum(row.oracle.decision == "accepted" for row in results.rows),
+        oracles_rejected=sum(entry.rejected for entry in results.cases),
         oracles_audited=sum(row.audit is not None for row in results.rows),
+        sources={source: _size(results, source) for source in results.sources},
+        sources_agree=_sources_agree(pairs),
         edited_after_review=tuple(e.case.id for e in results.cases if e.case.edited_after_review),
         reviewers=reviewers,
         controls={name: line for name, line in lines.items() if line.control},
         union=_union(scored, estimator),
-        groups=tuple(group for group, _ in ranked),
-        pairs=tuple(pair for _, pairs in ranked for pair in pairs),
+        groups=tuple(_described(group, every, lines, pairs) for group in every),
+        pairs=tuple(pairs),
         breakdowns=breakdowns(scored, estimator),
         agreement=scores.agreement,
         score_notes=scores.notes,
         funnel=bench.note("funnel", Funnel),
         set_aside=tuple(listings.set_aside(results)),
-        withheld=tuple(listings.withheld(by_fixer)),
+        withheld=tuple(listings.withheld(every)),
         flagged=tuple(listings.flagged(results)),
         faults=tuple(listings.faults(results)),
         unusable=tuple(listings.unusable(results)),
@@ -65,50 +87,77 @@ def build_report(bench: Benchmark, case_ids: Sequence[str], options: ReportOptio
         verdicts=tuple(listings.verdicts(scored)),
         results=results,
     )
-    return report.model_copy(update={"summary": summary(report), "next_steps": next_steps(report)})
+    summary = (*conclusions(report), *cautions(report))
+    return report.model_copy(update={"summary": summary, "next_steps": next_steps(report)})
 
 
-def _in_order(lines: Mapping[str, Figures], by_fixer: Sequence[Group]) -> dict[str, Figures]:
+def matches(own: Sequence[Group]) -> list[Match]:
+    """Each two ranked reviewers on the oracles that they share, with the one ahead there first."""
+    found = []
+    for group in own:
+        for a, b in combinations(group.ranked, 2):
+            if rows := group.shared(a, b):
+                is_ahead = sum(row.cells[a].share - row.cells[b].share for row in rows) > -1e-9
+                found.append(
+                    Match(a, b, rows, group.source) if is_ahead else Match(b, a, rows, group.source)
+                )
+    return found
+
+
+def _in_order(
+    lines: Mapping[str, Figures], by_fixer: Sequence[Sequence[Group]]
+) -> dict[str, Figures]:
     """By fixer, then by pass rate. Unranked reviewers follow by name, so as to imply no order."""
-    place = {e.name: index for index, group in enumerate(by_fixer) for e in group.entrants}
+    place = {name: index for index, own in enumerate(by_fixer) for name in own[0].scored}
 
     def key(name: str) -> tuple[int, int, bool, float, str]:
         line = lines[name]
-        role, passed = _CONTROL_ORDER.index(line.control), line.passed if line.ranked else 0
-        return place.get(name, len(by_fixer)), role, not line.ranked, -passed, name
+        role, rate = _CONTROL_ORDER.index(line.control), line.pass_rate if line.ranked else 0
+        return place.get(name, len(by_fixer)), role, not line.ranked, -(rate or 0), name
 
     return {name: lines[name] for name in sorted(lines, key=key)}
 
 
-def _fixer_name(group: Group, by_fixer: Sequence[Group]) -> str:
-    """With a hash of its settings, where only those set it apart from another."""
-    name = describe(group.fixer)
-    alike = sum(describe(other.fixer) == name for other in by_fixer)
-    return name if alike == 1 else f"{name} {digest(group.fixer)[:6]}"
-
-
-def _rank(
-    group: Group, fixer: str, lines: Mapping[str, Figures], estimator: Estimator
-) -> tuple[FixerGroup, list[Pair]]:
-    ranked = [name for name in lines if name in group.ranked]
-    pairs = estimator.pairs([(a, b, group.denominator) for a, b in combinations(ranked, 2)])
-    wins = bool(pairs) and all(pair.distinguishable for pair in pairs if pair.a == ranked[0])
-    described = FixerGroup(
+def _described(
+    group: Group, every: Sequence[Group], lines: Mapping[str, Figures], pairs: Sequence[Pair]
+) -> FixerGroup:
+    """A fixer is named with a hash of its settings, where only those set it apart from another."""
+    fixer, ranked = describe(group.fixer), group.ranked
+    if any(describe(other.fixer) == fixer and other.fixer != group.fixer for other in every):
+        fixer += f" {digest(group.fixer)[:6]}"
+    wins = [pair.a for pair in pairs if pair.source == group.source and pair.distinguishable]
+    return FixerGroup(
         fixer=fixer,
-        oracles=len(group.denominator),
+        source=group.source,
+        oracles=len(group.reached),
         entrants=tuple(name for name in lines if name in group.scored),
         ranked=tuple(ranked),
-        winner=ranked[0] if wins else None,
+        winner=next((name for name in ranked if 0 < wins.count(name) == len(ranked) - 1), None),
     )
-    return described, pairs
 
 
-def _lifts(group: Group, estimator: Estimator) -> list[Pair]:
-    if (generic := group.control("generic")) is None:
-        return []
-    reviewers = [entrant.name for entrant in group.entrants if entrant.control is None]
-    matches = [(name, generic, scored_rows(generic, group.scored[name])) for name in reviewers]
-    return estimator.pairs([match for match in matches if match[2]])
+def _lifts(own: Sequence[Group], estimator: Estimator) -> list[Pair]:
+    found = [
+        Match(name, generic, group.shared(name, generic), group.source)
+        for group in own
+        if (generic := group.control("generic"))
+        for name in group.reviewers
+    ]
+    return estimator.pairs([match for match in found if match.rows])
+
+
+def _size(results: Results, source: Source) -> SourceSize:
+    cases = [row.case.id for row in results.rows if row.oracle.source == source]
+    return SourceSize(oracles=len(cases), cases=len(set(cases)))
+
+
+def _sources_agree(pairs: Sequence[Pair]) -> bool | None:
+    """None unless two sources each put one of the same two reviewers ahead."""
+    leaders: dict[frozenset[str], list[str]] = {}
+    for pair in (pair for pair in pairs if pair.difference):
+        leaders.setdefault(frozenset((pair.a, pair.b)), []).append(pair.a)
+    compared = [names for names in leaders.values() if len(names) > 1]
+    return all(len(set(names)) == 1 for names in compared) if compared else None
 
 
 def _union(scored: Mapping[str, Sequence[Row]], estimator: Estimator) -> Rate:

@@ -1,22 +1,20 @@
 """What one entrant gained and lost against another, oracle by oracle."""
 
 from collections.abc import Iterator, Sequence
-from itertools import combinations
-from typing import Literal
 
-from reviewproof.records import Entrant, Flag, Record, digest
+from reviewproof.records import Entrant, Flag, Record, Source
+from reviewproof.records.scores import ScoreTables
 from reviewproof.report import words
-from reviewproof.report.counting import groups, scored_rows
-from reviewproof.report.document import Document, markdown, terminal
-from reviewproof.report.rates import Estimator, share_of
+from reviewproof.report.build import matches
+from reviewproof.report.counting import fixer_of, groups, scored_rows
+from reviewproof.report.figures import figures
+from reviewproof.report.gate import Gate, gate
+from reviewproof.report.rates import Estimator, Match, share_of
 from reviewproof.report.results import Results, Row
-from reviewproof.report.schema import ClusterBy, Pair, Rate
-from reviewproof.report.sections import Section
-from reviewproof.report.summary import to_settle
+from reviewproof.report.schema import Figures, Pair, Rate, ReportOptions
+from reviewproof.report.summary import lean, noisier, to_settle
 from reviewproof.stats.rates import ALPHA
 from reviewproof.util.errors import InputError
-
-ComparisonFormat = Literal["table", "json", "markdown"]
 
 
 class ChangedOracle(Record):
@@ -24,6 +22,7 @@ class ChangedOracle(Record):
 
     case: str
     oracle: str
+    source: Source
     a: float
     b: float
     comment: str
@@ -31,19 +30,22 @@ class ChangedOracle(Record):
 
 
 class Comparison(Record):
-    """`difference` is b's pass rate less a's, on the oracles that both have."""
+    """`difference` is b's pass rate less a's, on the oracles that both have, over all sources."""
 
     notice: str | None
     summary: tuple[str, ...]
     a: str
     b: str
     rates: dict[str, Rate]
+    figures: dict[str, Figures]  # each one's findings, cost, time and reviews, as in the report
     difference: float
     interval: tuple[float, float]
     p: float
     p_adjusted: float
     distinguishable: bool
-    worse: bool  # b is distinguishably worse than a
+    by_source: tuple[Pair, ...]  # b against a, on each source
+    worse: bool  # b is distinguishably worse than a, on any source
+    gate: Gate | None
     cases_needed: int | None
     unpaired: int  # oracles that were tried, but on which one of the two has no verdict
     unusable: dict[str, float]  # the share of each one's reviews that failed or were unparsed
@@ -51,67 +53,63 @@ class Comparison(Record):
     lost: tuple[ChangedOracle, ...]
 
 
-def find_entrant(entrants: Sequence[Entrant], name: str) -> Entrant:
-    """One that a fixer has acted for."""
-    entrant = next((entrant for entrant in entrants if entrant.name == name), None)
-    if entrant is None:
-        known = ", ".join(entrant.name for entrant in entrants) or "none"
-        raise InputError(f"no reviewer is named {name!r}; this benchmark has {known}")
-    if entrant.fixer is None:
-        raise InputError(
-            f"{name} has no verdicts yet; run it with `--reviewer {name} --fixer SPEC`"
-        )
-    return entrant
-
-
 def compare_entrants(
-    results: Results, a: str, b: str, estimator: Estimator, *, planned: bool, notice: str | None
+    results: Results, a: str, b: str, options: ReportOptions, margin: float | None
 ) -> Comparison:
-    _check_comparable(find_entrant(results.entrants, a), find_entrant(results.entrants, b))
-    group = next(group for group in groups(results) if a in group.scored)
-    as_reported = not planned and {a, b} <= set(group.ranked)
-    paired = scored_rows(a, scored_rows(b, results.counted))
-    rows = group.denominator if as_reported else paired
-    if not rows:
+    """The test allows for every pair of reviewers in `results`. A margin adds the gate."""
+    entrants = {entrant.name: entrant for entrant in results.entrants}
+    _check_comparable(results, entrants[a], entrants[b])
+    estimator = Estimator.of(results.entrants, options.cluster_by)
+    own = next(own for own in groups(results, pool=options.pool) if a in own[0].scored)
+    found = [Match(b, a, scored_rows(b, group.scored[a]), group.source) for group in own]
+    if not (found := [match for match in found if match.rows]):
         raise InputError(f"{a} and {b} have no oracle on which both have a verdict")
-    others = [two for two in combinations(group.ranked, 2) if as_reported and {*two} != {a, b}]
-    pair = estimator.pairs([(*two, rows) for two in ((b, a), *others)])[0]
-    tried = [r for r in results.counted if {r.cells[a].state, r.cells[b].state} != {"not run"}]
+    others = [match for match in matches(own) if {match.a, match.b} != {a, b}]
+    pairs = estimator.pairs(found + others)[: len(found)]
+    rows = [row for match in found for row in match.rows]
+    whole = pairs[0] if len(pairs) == 1 else estimator.pairs([Match(b, a, rows, None)])[0]
+    # A run that stopped once it had its answer owes no verdict on the cases that it left.
+    is_due = all if whole.sequential else any
+    counted = (row for group in own for row in group.rows)
+    tried = sum(is_due(row.cells[n].state != "not run" for n in (a, b)) for row in counted)
+    lines = {n: figures(entrants[n], results, own, estimator, {}, ScoreTables()) for n in (a, b)}
+    tested, unpaired = [*zip(found, pairs, strict=True)], tried - len(rows)
+    decided = None
+    if margin is not None:
+        decided = gate(results, (lines[a], lines[b]), tested, estimator, margin, unpaired)
+    said = [f"The gate: {decided.outcome}, as {decided.reason}."] if decided else []
+    for match, pair in tested if lines[b].total else ():
+        said += _conclusion(match, pair, lines, estimator, len(pairs), len(others))
     changes = [_changed(row, a, b) for row in rows if row.cells[a].share != row.cells[b].share]
-    clusters = len(estimator.clusters(rows, share_of(a))[1])
-    unusable = {name: _unusable(results, name, rows) for name in (a, b)}
-    left_out = len(tried) - len(rows)
-    said = list(_summary(pair, 1 + len(others), clusters, estimator.cluster_by, left_out))
-    said += [
-        f"{name}: {bad:,} of {words.some(total, 'review')} failed or could not be parsed, "
-        "which counts as a miss. `report` says why."
-        for name, (bad, total) in unusable.items()
-        if bad
-    ]
     return Comparison(
-        notice=notice,
-        summary=tuple(said),
+        notice=None,
+        summary=(*said, *_cautions(lines, unpaired)),
         a=a,
         b=b,
-        rates={name: estimator.rate(rows, share_of(name)) for name in (a, b)},
-        difference=pair.difference,
-        interval=pair.interval,
-        p=pair.p,
-        p_adjusted=pair.p_adjusted,
-        distinguishable=pair.distinguishable,
-        worse=pair.distinguishable and pair.difference < 0,
-        cases_needed=pair.cases_needed,
-        unpaired=len(tried) - len(paired),
-        unusable={name: bad / total for name, (bad, total) in unusable.items()},
+        rates={n: estimator.rate(rows if lines[n].total else (), share_of(n)) for n in (a, b)},
+        figures=lines,
+        difference=whole.difference,
+        interval=whole.interval,
+        p=whole.p,
+        p_adjusted=whole.p_adjusted,
+        distinguishable=whole.distinguishable,
+        by_source=tuple(pairs),
+        worse=any(pair.distinguishable and pair.difference < 0 for pair in pairs),
+        gate=decided,
+        cases_needed=whole.cases_needed,
+        unpaired=unpaired,
+        unusable={name: line.failures / sum(line.reviews.values()) for name, line in lines.items()},
         gained=tuple(change for change in changes if change.b > change.a),
         lost=tuple(change for change in changes if change.b < change.a),
     )
 
 
-def _check_comparable(a: Entrant, b: Entrant) -> None:
+def _check_comparable(results: Results, a: Entrant, b: Entrant) -> None:
     if a.name == b.name:
         raise InputError("name two different reviewers")
-    if digest(a.fixer) != digest(b.fixer):
+    if results.never_delivered(a.name):
+        raise InputError(f"{a.name} gave no usable review, so it has no score; `report` says why")
+    if fixer_of(a) != fixer_of(b):
         fixers = dict.fromkeys(words.describe(entrant.fixer) for entrant in (a, b))
         which = " and ".join(fixers) + (" with other settings" if len(fixers) == 1 else "")
         raise InputError(
@@ -120,18 +118,11 @@ def _check_comparable(a: Entrant, b: Entrant) -> None:
         )
 
 
-def _unusable(results: Results, name: str, rows: Sequence[Row]) -> tuple[int, int]:
-    """Of the reviews behind these rows: how many failed or were unparsed, and how many in all."""
-    cases = {row.case.id for row in rows}
-    trials = (t for entry in results.cases if entry.case.id in cases for t in entry.trials[name])
-    states = [review.state for review in (t.settled_review for t in trials) if review]
-    return sum(state in ("failed", "unparsed") for state in states), len(states)
-
-
 def _changed(row: Row, a: str, b: str) -> ChangedOracle:
     return ChangedOracle(
         case=row.case.id,
         oracle=row.oracle.id,
+        source=row.oracle.source,
         a=row.cells[a].share,
         b=row.cells[b].share,
         comment=row.comment.request if row.comment else "",
@@ -139,53 +130,53 @@ def _changed(row: Row, a: str, b: str) -> ChangedOracle:
     )
 
 
-def _summary(pair: Pair, tests: int, clusters: int, by: ClusterBy, left_out: int) -> Iterator[str]:
+def _conclusion(
+    match: Match,
+    pair: Pair,
+    lines: dict[str, Figures],
+    estimator: Estimator,
+    sources: int,
+    other_pairs: int,
+) -> Iterator[str]:
+    prefix = f"On {words.PROBLEMS[pair.source][1]}: " * (sources > 1)
     better = "is better than" if pair.difference > 0 else "is worse than"
     relation = better if pair.distinguishable else "can't be told apart from"
+    ahead, behind = (pair.a, pair.b) if pair.difference >= 0 else (pair.b, pair.a)
+    buts = []
+    if why := lines[ahead].could_look_up:
+        buts.append(f"{why}, so it could have looked the fix up")
+    if times := noisier(lines[ahead], lines[behind]):
+        buts.append(f"makes {times} the findings")
     yield (
-        f"{pair.a} {relation} {pair.b}: {words.points(pair.difference)} points (95% interval "
-        f"{words.points_span(pair.interval)}, p {words.p_value(pair.p_adjusted)})."
+        f"{prefix}{pair.a} {relation} {pair.b}: {words.points(pair.difference)} points (95% "
+        f"interval {words.points_span(pair.interval)}, p {words.p_value(pair.p_adjusted)})"
+        + (f"; but {ahead} {' and '.join(buts)}." if buts else ".")
     )
     if not pair.distinguishable:
-        yield to_settle(pair, by)
-    if 2 * 0.5**clusters >= ALPHA:
-        samples = "independent cases" if by == "case" else "repositories"
+        yield " ".join([*lean(pair), to_settle(pair, estimator.cluster_by)])
+    if 2 * 0.5 ** len(estimator.differences(match)[1]) >= ALPHA:
+        samples = "independent cases" if estimator.cluster_by == "case" else "repositories"
         yield f"With so few {samples}, no gap however large could be told from chance."
-    if tests > 1 and not pair.distinguishable and pair.p < ALPHA:
+    if other_pairs and not pair.distinguishable and pair.p < ALPHA:
         yield (
-            f"As in the report, p allows for all {tests} pairs of reviewers. If this pair was "
-            f"chosen before the results were seen, `--planned` tests it alone."
+            f"As in the report, p allows for all {sources + other_pairs} pairs of reviewers. If "
+            "this pair was chosen before the results were seen, `--planned` tests it alone."
         )
-    if left_out:
-        yield f"Left out: {words.some(left_out, 'oracle')} on which a reviewer has no verdict."
 
 
-def render_comparison(comparison: Comparison, format: ComparisonFormat = "table") -> str:
-    if format == "json":
-        return comparison.model_dump_json(indent=1)
-    document = comparison_document(comparison)
-    return markdown(document) if format == "markdown" else terminal(document)
-
-
-def comparison_document(comparison: Comparison) -> Document:
-    rates = [
-        [name, words.fraction(rate), words.percent(rate.pass_rate), words.span(rate.interval)]
-        for name, rate in comparison.rates.items()
-    ]
-    shown = [
-        Section("Results", ("reviewer", "passed", "pass rate", "95% interval"), rates),
-        Section(f"Lost by {comparison.b}", notes=[*map(_line, comparison.lost)]),
-        Section(f"Gained by {comparison.b}", notes=[*map(_line, comparison.gained)]),
-    ]
-    gained, lost = words.some(len(comparison.gained), "oracle"), len(comparison.lost)
-    title = f"Against {comparison.a}, {comparison.b} gained {gained} and lost {lost:,}"
-    return Document(title, comparison.notice, comparison.summary, shown)
-
-
-def _line(change: ChangedOracle) -> str:
-    about = list[str](change.flags)
-    if {change.a, change.b} != {0, 1}:
-        about.append(f"{change.a:.0%} to {change.b:.0%} of repeats")
-    marks = f" ({', '.join(about)})" if about else ""
-    comment = words.clipped(words.printable(change.comment), 120)
-    return f"{change.case} {change.oracle}{marks}: {comment}"
+def _cautions(lines: dict[str, Figures], unpaired: int) -> Sequence[str]:
+    said = []
+    for name, line in lines.items():
+        total = words.some(sum(line.reviews.values()), "review")
+        effect = "which counts as a miss" if line.total else "so it has no score"
+        if line.failures:
+            said.append(
+                f"{name}: {line.failures:,} of {total} failed or could not be parsed, {effect}."
+            )
+        if missing := line.reviews["missing"]:
+            said.append(f"{name} has no review on {words.some(missing, 'case')}, {effect}.")
+    if unpaired:
+        said.append(
+            f"Left out: {words.some(unpaired, 'oracle')} on which a reviewer has no verdict."
+        )
+    return said

@@ -1,29 +1,35 @@
 """One entrant's line of the report."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from statistics import fmean
 from typing import get_args
 
-from reviewproof.records import Entrant, ReviewState, StepResult, Trial
-from reviewproof.records.scores import ScoreTables
+from reviewproof.records import Entrant, Finding, Place, ReviewState, Source, StepResult, Trial
+from reviewproof.records.scores import ScoreTables, delivered
 from reviewproof.report.counting import Group
 from reviewproof.report.rates import Estimator, count, share_of
 from reviewproof.report.results import Results, Row
-from reviewproof.report.schema import Figures, HarmCount, Pair
+from reviewproof.report.schema import FalseAlarms, Figures, HarmCount, Pair, SourceRate
 
 
 def figures(
     entrant: Entrant,
     results: Results,
-    group: Group | None,
+    groups: Sequence[Group],
     estimator: Estimator,
-    lift: Pair | None,
+    lifts: Mapping[Source | None, Pair],
     scores: ScoreTables,
 ) -> Figures:
+    """`groups` and `lifts` are the entrant's own, one for each source."""
     name = entrant.name
-    rows = group.scored[name] if group else ()
+    rows = [row for group in groups for row in group.scored[name]]
     rate = estimator.rate(rows, share_of(name))
+    by_source = {
+        source: estimator.rate([r for r in rows if r.oracle.source == source], share_of(name))
+        for source in results.sources
+    }
+    counted = sum(len(group.rows) for group in groups)
     by_case = {entry.case.id: entry.trials[name] for entry in results.cases}
     trials = [trial for own in by_case.values() for trial in own]
     reviews = [review for review in (t.settled_review for t in trials) if review]
@@ -42,9 +48,14 @@ def figures(
         pass_rate_per_case=_per_case(name, rows),
         pass_rate_by_repeat=_by_repeat(entrant, rows),
         unflagged=estimator.rate(unflagged, share_of(name)) if audited else None,
-        lift=lift,
-        partial=_partial(results, group, len(rows), not_run),
-        ranked=bool(group and name in group.ranked),
+        by_source={s: SourceRate(**dict(own), lift=lifts.get(s)) for s, own in by_source.items()},
+        lift=lifts.get(groups[0].source) if len(groups) == 1 else None,
+        false_alarms=_false_alarms(results, name),
+        could_look_up=entrant.could_look_up,
+        published=entrant.is_published,
+        max_findings=entrant.max_findings,
+        partial=len(rows) < counted if counted else not_run > 0,
+        ranked=any(name in group.ranked for group in groups),
         not_run=not_run,
         findings=count(sum(findings.values())),
         findings_per_case=fmean(findings.values()) if findings else None,
@@ -64,10 +75,32 @@ def figures(
     )
 
 
-def _partial(results: Results, group: Group | None, scored: int, not_run: int) -> bool:
-    if group is None or not results.counted:
-        return not_run > 0
-    return scored < len(results.counted) - len(group.withheld)
+def _false_alarms(results: Results, name: str) -> FalseAlarms | None:
+    """A review that failed raised no alarm, but is no clean review either, so it is left out."""
+    twins = [
+        (entry.case.twin.places, reviews)
+        for entry in results.cases
+        if entry.case.twin and (reviews := [*filter(delivered, entry.reviews(name))])
+    ]
+    if not twins:
+        return None
+    flagged = [
+        fmean(any(_covers(finding, place) for finding in review.active) for review in reviews)
+        for places, reviews in twins
+        for place in places
+    ]
+    return FalseAlarms(
+        changes=len(twins),
+        findings_per_change=fmean(fmean(r.count for r in reviews) for _, reviews in twins),
+        places=len(flagged),
+        flagged=count(sum(flagged)),
+    )
+
+
+def _covers(finding: Finding, place: Place) -> bool:
+    start = finding.start_line or 0
+    is_at = start <= place.end_line and (finding.end_line or start) >= place.start_line
+    return finding.file == place.file and is_at
 
 
 def _findings(trials: Iterable[Trial]) -> float | None:
@@ -76,8 +109,10 @@ def _findings(trials: Iterable[Trial]) -> float | None:
 
 
 def _per_case(name: str, rows: Sequence[Row]) -> float | None:
-    passes, sizes = Estimator("case").clusters(rows, share_of(name))
-    return fmean(p / size for p, size in zip(passes, sizes, strict=True)) if rows else None
+    by_case: dict[str, list[float]] = {}
+    for row in rows:
+        by_case.setdefault(row.case.id, []).append(row.cells[name].share)
+    return fmean(map(fmean, by_case.values())) if rows else None
 
 
 def _by_repeat(entrant: Entrant, rows: Sequence[Row]) -> tuple[float, ...]:

@@ -51,6 +51,7 @@ def verdicts(scored: Mapping[str, Sequence[Row]]) -> Iterator[VerdictRow]:
                 yield VerdictRow(
                     case=row.case.id,
                     oracle=row.oracle.id,
+                    source=row.oracle.source,
                     reviewer=name,
                     repeat=repeat,
                     outcome=verdict.outcome,
@@ -90,7 +91,7 @@ def set_aside(results: Results) -> Iterator[LeftOut]:
 
 def withheld(groups: Sequence[Group]) -> Iterator[LeftOut]:
     for group in groups:
-        for row in group.withheld:
-            states = ((e.name, row.cells[e.name].state) for e in group.entrants if not e.control)
-            said = [f"{name}: {_UNSETTLED[state]}" for name, state in states if state in _UNSETTLED]
-            yield LeftOut(case=row.case.id, oracle=row.oracle.id, reason="; ".join(said))
+        for row in group.rows:
+            states = ((name, row.cells[name].state) for name in group.reviewers)
+            if said := [f"{name}: {_UNSETTLED[s]}" for name, s in states if s in _UNSETTLED]:
+                yield LeftOut(case=row.case.id, oracle=row.oracle.id, reason="; ".join(said))

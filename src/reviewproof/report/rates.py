@@ -1,14 +1,24 @@
 """Pass rates and paired comparisons over rows of the results."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple, Self
 
+from reviewproof.records import Entrant, Source
 from reviewproof.report.results import Row
 from reviewproof.report.schema import ClusterBy, Count, Pair, Rate
 from reviewproof.stats import rates as statistics
+from reviewproof.stats.sequential import sequential_interval, sequential_p
 
-Match = tuple[str, str, Sequence[Row]]  # two entrants, and rows on which both are scored
+
+class Match(NamedTuple):
+    """Two entrants, and oracles on which both have a verdict."""
+
+    a: str
+    b: str
+    rows: Sequence[Row]
+    source: Source | None
 
 
 def count(value: float) -> Count:
@@ -28,6 +38,16 @@ def either(shares: Iterable[float]) -> float:
 @dataclass(frozen=True)
 class Estimator:
     cluster_by: ClusterBy = "case"
+    # The margin of each entrant whose run could stop as soon as it had an answer.
+    margins: Mapping[str, float] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, entrants: Iterable[Entrant], cluster_by: ClusterBy) -> Self:
+        margins = {e.name: e.until_decided for e in entrants if e.until_decided is not None}
+        return cls(cluster_by, margins)
+
+    def cluster(self, row: Row) -> str:
+        return row.case.cluster if self.cluster_by == "case" else row.case.change.repo
 
     def clusters(
         self, rows: Iterable[Row], value: Callable[[Row], float]
@@ -35,8 +55,7 @@ class Estimator:
         """Each cluster's sum, and its number of oracles."""
         found: dict[str, list[float]] = {}
         for row in rows:
-            key = row.case.id if self.cluster_by == "case" else row.case.change.repo
-            found.setdefault(key, []).append(value(row))
+            found.setdefault(self.cluster(row), []).append(value(row))
         return [sum(values) for values in found.values()], [len(v) for v in found.values()]
 
     def rate(self, rows: Sequence[Row], value: Callable[[Row], float]) -> Rate:
@@ -53,41 +72,57 @@ class Estimator:
 
     def pairs(self, matches: Sequence[Match]) -> list[Pair]:
         """One family of tests, corrected together."""
-        clustered = [self._differences(*match) for match in matches]
-        raw = [statistics.sign_flip_p(differences) for differences, _ in clustered]
-        return [
-            _pair(match, *clusters, p, adjusted, len(matches))
-            for match, clusters, p, adjusted in zip(
-                matches, clustered, raw, statistics.holm(raw), strict=True
-            )
-        ]
+        tested = [self._pair(match, len(matches)) for match in matches]
+        adjusted = statistics.holm([pair.p for pair in tested])
+        return [_adjusted(pair, p) for pair, p in zip(tested, adjusted, strict=True)]
 
-    def _differences(self, a: str, b: str, rows: Sequence[Row]) -> tuple[list[float], list[int]]:
-        return self.clusters(rows, lambda row: row.cells[a].share - row.cells[b].share)
+    def differences(self, match: Match) -> tuple[list[float], list[int]]:
+        a, b = share_of(match.a), share_of(match.b)
+        return self.clusters(match.rows, lambda row: a(row) - b(row))
+
+    def cases_needed(self, match: Match, tests: int, gap: float | None = None) -> int:
+        """How many cases in all would show the observed gap, or `gap`."""
+        differences, sizes = self.differences(match)
+        cases = len({row.case.id for row in match.rows})
+        needed = statistics.clusters_needed(differences, sizes, tests, gap) * cases / len(sizes)
+        return _rounded_up(max(needed, cases + 1))
+
+    def _pair(self, match: Match, tests: int) -> Pair:
+        a, b, rows, source = match
+        differences, sizes = self.differences(match)
+        difference = round(math.fsum(differences) / len(rows), 12) + 0.0
+        if margins := [self.margins[name] for name in (a, b) if name in self.margins]:
+            means = [total / size for total, size in zip(differences, sizes, strict=True)]
+            p, (low, high) = sequential_p(means), sequential_interval(means)
+            interval = min(low, difference), max(high, difference)
+            p = p if sum(means) * difference > 0 else 1.0
+        else:
+            p = statistics.sign_flip_p(differences)
+            interval = statistics.difference_interval(differences, sizes)
+        margin = min(margins, default=statistics.SMALLEST_GAP)
+        shares = [(row.cells[a].share, row.cells[b].share) for row in rows]
+        return Pair(
+            a=a,
+            b=b,
+            source=source,
+            oracles=len(rows),
+            difference=difference,
+            interval=interval,
+            p=p,
+            p_adjusted=p,
+            distinguishable=False,
+            cases_needed=self.cases_needed(match, tests),
+            within=margin if max(map(abs, interval)) < margin else None,
+            sequential=bool(margins),
+            only_a=count(sum(x * (1 - y) for x, y in shares)),
+            only_b=count(sum(y * (1 - x) for x, y in shares)),
+            together=count(sum(map(either, shares))),
+        )
 
 
-def _pair(
-    match: Match, differences: list[float], sizes: list[int], p: float, adjusted: float, tests: int
-) -> Pair:
-    a, b, rows = match
-    shares = [(row.cells[a].share, row.cells[b].share) for row in rows]
-    distinguishable = adjusted < statistics.ALPHA
-    cases = len({row.case.id for row in rows})
-    needed = statistics.clusters_needed(differences, sizes, tests) * cases / len(sizes)
-    return Pair(
-        a=a,
-        b=b,
-        oracles=len(rows),
-        difference=round(math.fsum(differences) / len(rows), 12) + 0.0,
-        interval=statistics.difference_interval(differences, sizes),
-        p=p,
-        p_adjusted=adjusted,
-        distinguishable=distinguishable,
-        cases_needed=None if distinguishable else _rounded_up(max(needed, cases + 1)),
-        only_a=count(sum(x * (1 - y) for x, y in shares)),
-        only_b=count(sum(y * (1 - x) for x, y in shares)),
-        together=count(sum(map(either, shares))),
-    )
+def _adjusted(pair: Pair, p: float) -> Pair:
+    shown = {"distinguishable": True, "cases_needed": None} if p < statistics.ALPHA else {}
+    return pair.model_copy(update={"p_adjusted": p, **shown})
 
 
 def _rounded_up(value: float) -> int:

@@ -1,25 +1,38 @@
 """A report in each of its formats."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Literal, get_args
 
 from reviewproof.report import sections
 from reviewproof.report.document import Document, markdown, terminal
 from reviewproof.report.schema import Report
 from reviewproof.report.spreadsheet import spreadsheet
+from reviewproof.report.words import some
 from reviewproof.util.errors import InputError
 
 ReportFormat = Literal["table", "json", "markdown", "csv", "html"]
 
 _LISTED = 10  # faults, flags and the like; the JSON and the page hold them all
+_BRIEF_LINES = 24  # and one for the caller, such as the page's path
 
 
-def render(report: Report, format: ReportFormat = "table") -> str:
-    """The report as text, with no final newline."""
+def render(report: Report, format: ReportFormat = "table", *, details: bool = False) -> str:
+    """Write a report as text, with no final newline.
+
+    Args:
+        report: What `load_report` returned.
+        format: `table` is for a terminal: the verdict, one table and the next step.
+        details: Make `table` show everything, as the other formats do.
+
+    Example:
+        >>> Path("report.html").write_text(render(load_report("bench"), "html"))
+    """
     match format:
         case "table":
-            return terminal(_document(report, whole=False))
+            return terminal(_document(report)) if details else _brief(report)
         case "markdown":
-            return markdown(_document(report, whole=True))
+            return markdown(_document(report))
         case "json":
             return report.model_dump_json(indent=1)
         case "csv":
@@ -31,13 +44,31 @@ def render(report: Report, format: ReportFormat = "table") -> str:
     raise InputError(f"unknown format {format!r}; use {', '.join(get_args(ReportFormat))}")
 
 
-def _document(report: Report, *, whole: bool) -> Document:
-    shown = [sections.results(report), sections.details(report), sections.pairs(report)]
-    shown += [sections.scores(report), sections.agreement(report)]
-    if whole:
-        shown += [*sections.score_parts(report), sections.complements(report)]
-        shown += [sections.breakdown(report, d) for d in report.breakdowns if d != "repository"]
-        shown += [sections.funnel(report), sections.setup(report)]
+def _brief(report: Report) -> str:
+    """The summary has its gravest sentences first, so what doesn't fit is taken from its end."""
+    table = sections.overview(report)
+    if not table.shown or not any(line.total for line in report.reviewers.values()):
+        table = next((t for t in (sections.scores(report), table) if t.shown), table)
+
+    def with_first(sentences: Sequence[str]) -> str:
+        left = len(report.summary) - len(sentences)
+        rest = f"{some(left, 'more note')} and the other tables" if left else "the rest"
+        closing = " ".join(
+            [*(f"Next: {s}" for s in report.next_steps[:1]), f"`--details` has {rest}."]
+        )
+        shown = [replace(table, title="", notes=())]
+        return terminal(Document(sections.scope(report), report.notice, sentences, shown, closing))
+
+    texts = (with_first(report.summary[:n]) for n in range(len(report.summary), 0, -1))
+    return next((t for t in texts if t.count("\n") < _BRIEF_LINES), with_first(report.summary))
+
+
+def _document(report: Report) -> Document:
+    shown = [sections.results(report), sections.details(report), sections.false_alarms(report)]
+    shown += [sections.pairs(report), sections.complements(report)]
+    shown += [sections.scores(report), sections.agreement(report), *sections.score_parts(report)]
+    shown += [sections.breakdown(report, d) for d in report.breakdowns if d != "repository"]
+    shown += [sections.funnel(report), sections.setup(report)]
     shown += [sections.attribution(report, _LISTED), *sections.problems(report, _LISTED)]
     shown.append(sections.Section("Next", notes=report.next_steps, ours=True))
     title, closing = sections.scope(report), sections.provenance(report)

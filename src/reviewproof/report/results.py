@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Literal, get_args
 
 from reviewproof.records import (
     Case,
@@ -12,10 +12,13 @@ from reviewproof.records import (
     Entrant,
     Oracle,
     OracleAudit,
+    Review,
+    Source,
     Standing,
     Trial,
     Verdict,
 )
+from reviewproof.records.scores import delivered
 from reviewproof.store import Benchmark
 
 # `outdated`: there is a trial, but the oracle is newer than its verdicts.
@@ -54,6 +57,11 @@ class CaseEntry:
     case: Case
     rows: Sequence[Row]
     trials: Mapping[str, Sequence[Trial]]  # by entrant
+    rejected: int = 0  # oracles that a person rejected
+
+    def reviews(self, name: str) -> list[Review]:
+        """The entrant's review in each repeat that had no fault of ours."""
+        return [review for trial in self.trials[name] if (review := trial.settled_review)]
 
 
 @dataclass(frozen=True)
@@ -73,12 +81,29 @@ class Results:
     def reviewers(self) -> list[Entrant]:
         return [entrant for entrant in self.entrants if entrant.control is None]
 
+    @cached_property
+    def sources(self) -> list[Source]:
+        found = {row.oracle.source for row in self.rows}
+        return [source for source in get_args(Source) if source in found]
 
-def read_results(bench: Benchmark, case_ids: Iterable[str], entrants: Sequence[Entrant]) -> Results:
-    return Results(entrants, [_read_case(bench, case_id, entrants) for case_id in case_ids])
+    def never_delivered(self, name: str) -> bool:
+        """Whether all its reviews failed. That is a wrong set-up, and no score of zero."""
+        reviews = [review for entry in self.cases for review in entry.reviews(name)]
+        return any(review.failure for review in reviews) and not any(map(delivered, reviews))
 
 
-def _read_case(bench: Benchmark, case_id: str, entrants: Sequence[Entrant]) -> CaseEntry:
+def read_results(
+    bench: Benchmark,
+    case_ids: Iterable[str],
+    entrants: Sequence[Entrant] | Mapping[str, Entrant],
+) -> Results:
+    """Read the entrants' trials. A mapping gives each the name to show, such as `mine@previous`."""
+    stored = entrants if isinstance(entrants, Mapping) else {e.name: e for e in entrants}
+    shown = [entrant.model_copy(update={"name": name}) for name, entrant in stored.items()]
+    return Results(shown, [_read_case(bench, case_id, stored) for case_id in case_ids])
+
+
+def _read_case(bench: Benchmark, case_id: str, entrants: Mapping[str, Entrant]) -> CaseEntry:
     case = bench.case_with_bugs(case_id)
     reviewed = case.change
     # Diffs are most of a case's size, and no report shows them.
@@ -86,18 +111,19 @@ def _read_case(bench: Benchmark, case_id: str, entrants: Sequence[Entrant]) -> C
     case = case.model_copy(update={"change": change, "final_diff": None})
     stored = bench.results(case_id)
     standing = stored.note("standing", Standing) or Standing()
-    aside = {(entry.oracle, entry.oracle_digest): entry.reason for entry in standing.set_aside}
     audited = (stored.note("audit", CaseAudit) or CaseAudit()).oracles
     audits = {
         (a.oracle, a.oracle_digest): a for a in audited if a.flags or "all" not in a.unchecked
     }
-    trials = {entrant.name: stored.trials(entrant, reviewed) for entrant in entrants}
-    rows = []
-    for oracle in bench.oracles(case_id):
+    trials = {name: stored.trials(entrant, reviewed) for name, entrant in entrants.items()}
+    oracles, rows = bench.oracles(case_id, rejected=True), []
+    for oracle in (oracle for oracle in oracles if oracle.decision != "rejected"):
         key = (oracle.id, oracle.digest)
-        cells = {e.name: _cell(trials[e.name] if e.fixer else (), oracle) for e in entrants}
-        rows.append(Row(case, oracle, audits.get(key), aside.get(key), cells))
-    return CaseEntry(case, rows, trials)
+        cells = {
+            name: _cell(trials[name] if e.fixer else (), oracle) for name, e in entrants.items()
+        }
+        rows.append(Row(case, oracle, audits.get(key), standing.reason(oracle), cells))
+    return CaseEntry(case, rows, trials, rejected=len(oracles) - len(rows))
 
 
 def _cell(trials: Sequence[Trial], oracle: Oracle) -> Cell:

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field, InstanceOf
 
-from reviewproof.records import Flag, Funnel, Outcome, Profile, Record, ReviewState
+from reviewproof.records import Flag, Funnel, Outcome, Profile, Record, ReviewState, Source
 from reviewproof.records.scores import Agreement
 from reviewproof.report.results import Results
 from reviewproof.util.errors import Fault
@@ -17,6 +17,8 @@ class ReportOptions(Record):
     """The config's `[report]` table."""
 
     cluster_by: ClusterBy = "case"
+    pool: bool = False  # one verdict over all sources, in place of one for each
+    reviewers: tuple[str, ...] = ()  # only these, and the controls
 
 
 class Rate(Record):
@@ -31,6 +33,7 @@ class Pair(Record):
 
     a: str
     b: str
+    source: Source | None  # None where sources are pooled
     oracles: int
     difference: float
     interval: tuple[float, float]
@@ -38,6 +41,8 @@ class Pair(Record):
     p_adjusted: float
     distinguishable: bool
     cases_needed: int | None  # in all, to settle it; None once distinguishable
+    within: float | None  # a margin that the gap is shown to lie within
+    sequential: bool  # the run could stop early, so p and the interval allow for repeated looks
     only_a: Count
     only_b: Count
     together: Count  # passed by either
@@ -48,13 +53,31 @@ class HarmCount(Record):
     measured: int
 
 
+class SourceRate(Rate):
+    lift: Pair | None
+
+
+class FalseAlarms(Record):
+    """Reviews of clean twins: the real changes, without the planted bug."""
+
+    changes: int
+    findings_per_change: float
+    places: int  # the lines at which a planted variant has its bug
+    flagged: Count  # of those, with no bug in them
+
+
 class Figures(Rate):
     """One reviewer or control. Costs and times are means for one review, or None if unknown."""
 
     pass_rate_per_case: float | None
     pass_rate_by_repeat: tuple[float, ...]
     unflagged: Rate | None
-    lift: Pair | None
+    by_source: dict[Source, SourceRate]
+    lift: Pair | None  # None with several sources, unless they are pooled
+    false_alarms: FalseAlarms | None
+    could_look_up: str | None  # why it could have seen the fix
+    published: bool  # its verdicts were imported with a public benchmark
+    max_findings: int | None
     partial: bool
     ranked: bool
     not_run: int  # cases
@@ -74,15 +97,26 @@ class Figures(Rate):
     filter: Profile | None
     fixer: Profile | None
 
+    @property
+    def failures(self) -> int:
+        """How many of its reviews failed or could not be parsed."""
+        return self.reviews["failed"] + self.reviews["unparsed"]
+
 
 class FixerGroup(Record):
-    """Entrants that share a fixer, and so a denominator. `ranked` is in order of pass rate."""
+    """Entrants that share a fixer, on one source. `ranked` is in order of pass rate."""
 
     fixer: str
+    source: Source | None  # None where sources are pooled
     oracles: int
     entrants: tuple[str, ...]
     ranked: tuple[str, ...]
     winner: str | None  # only if distinguishably better than every other ranked reviewer
+
+
+class SourceSize(Record):
+    oracles: int
+    cases: int
 
 
 class Slice(Record):
@@ -133,6 +167,7 @@ class FindingRow(Record):
 class VerdictRow(Record):
     case: str
     oracle: str
+    source: Source
     reviewer: str
     repeat: int
     outcome: Outcome
@@ -142,6 +177,8 @@ class VerdictRow(Record):
 class Report(Record):
     """Rates are from 0 to 1, and None where nothing was measured."""
 
+    name: str  # of the benchmark's folder
+    selection: tuple[str, ...]  # the `--case` patterns that narrowed it
     notice: str | None
     summary: tuple[str, ...] = ()
     next_steps: tuple[str, ...] = ()
@@ -152,7 +189,10 @@ class Report(Record):
     repositories: int
     oracles: int
     oracles_accepted: int  # by a person
+    oracles_rejected: int  # by a person; not among `oracles`
     oracles_audited: int
+    sources: dict[Source, SourceSize]
+    sources_agree: bool | None  # whether no two reviewers swap places between sources
     edited_after_review: tuple[str, ...] = ()  # cases whose description may name the fix
     reviewers: dict[str, Figures]
     controls: dict[str, Figures]
@@ -164,7 +204,7 @@ class Report(Record):
     score_notes: tuple[str, ...]
     funnel: Funnel | None
     set_aside: tuple[LeftOut, ...]
-    withheld: tuple[LeftOut, ...]
+    withheld: tuple[LeftOut, ...]  # left out of the rates of the reviewers that each one names
     flagged: tuple[Flagged, ...]
     faults: tuple[TrialFault, ...]
     unusable: tuple[TrialFault, ...]  # reviews that failed or were unparsed, and count as misses
@@ -177,3 +217,15 @@ class Report(Record):
     @property
     def entrants(self) -> dict[str, Figures]:
         return self.reviewers | self.controls
+
+    @property
+    def is_split(self) -> bool:
+        """Whether each source has its own figures and verdict."""
+        return len({group.source for group in self.groups}) > 1
+
+    def rate_in(self, group: FixerGroup, name: str) -> SourceRate | Figures:
+        line = self.entrants[name]
+        return line.by_source[group.source] if group.source else line
+
+    def pairs_in(self, group: FixerGroup) -> list[Pair]:
+        return [p for p in self.pairs if p.a in group.ranked and p.source == group.source]

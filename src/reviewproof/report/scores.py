@@ -78,8 +78,7 @@ def _rows(
         for scored in load_scores(bench, case, entry)
     }
     standing = results.note("standing", Standing) or Standing()
-    aside = {(entry.oracle, entry.oracle_digest) for entry in standing.set_aside}
-    oracles = [o for o in bench.oracles(case_id) if (o.id, o.digest) not in aside]
+    oracles = [o for o in bench.oracles(case_id) if standing.reason(o) is None]
     for entrant in reviewers:
         for trial in results.trials(entrant, case.change):
             if trial.review is None or trial.review.unsettled:

@@ -49,12 +49,18 @@ def _reviewer(name: str, line: Figures) -> dict[str, object]:
         "interval_low": low,
         "interval_high": high,
         "lift": line.lift and line.lift.difference,
+        **{
+            f"{s}_{k}": getattr(r, k)
+            for s, r in line.by_source.items()
+            for k in ("passed", "total")
+        },
         "unflagged_pass_rate": line.unflagged and line.unflagged.pass_rate,
         **{key: getattr(line, key) for key in _COPIED},
         "harmed_cases": line.harm and line.harm.cases,
         **{f"reviews_{state}": count for state, count in line.reviews.items()},
         "sees_future": line.reviewer.sees_future,
         "confined": line.reviewer.confined,
+        "could_look_up": line.could_look_up,
         "reviewed_by": describe(line.reviewer),
         "fixer": line.fixer and describe(line.fixer),
         **{f"score_{scorer}": value for scorer, value in line.scores.items()},

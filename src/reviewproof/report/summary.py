@@ -3,26 +3,37 @@
 from collections.abc import Iterator, Sequence
 
 from reviewproof.report.schema import ClusterBy, Figures, FixerGroup, Pair, Report
-from reviewproof.report.words import amount, dollars, listed, number, percent, points, some, span
-from reviewproof.stats.rates import SMALLEST_GAP
+from reviewproof.report.words import PROBLEMS, amount, dollars, listed, number, some, span
+from reviewproof.stats.rates import ALPHA, SMALLEST_GAP
 
 SMALL_POINTS = round(SMALLEST_GAP * 100)
+SEVERAL_TIMES = 3
+_LEANS_BELOW = 0.32  # the p of a gap of one standard error
 
 
-def summary(report: Report) -> tuple[str, ...]:
+def conclusions(report: Report) -> Iterator[str]:
+    """The verdict for each fixer and source, then what they say together."""
     if not any(line.total for line in report.reviewers.values()):
-        return (_why_no_rates(report), *_unsettled(report))
-    groups = [group for group in report.groups if group.ranked]
-    said: list[str] = []
+        yield _why_no_rates(report)
+        return
+    groups = sorted((g for g in report.groups if g.ranked), key=lambda group: -group.oracles)
+    fixers = {group.fixer for group in report.groups}
     for group in groups:
         first, *rest = _conclusion(report, group)
-        prefix = f"With the fixer {group.fixer}: " if len(report.groups) > 1 else ""
-        said += [prefix + first, *rest, *_caveats(report, group)]
-    if not groups:
-        said.append("No ranking: the reviewers were scored on different oracles.")
-    if len(groups) > 1:
-        said.append("Reviewers with different fixers are not compared: the fixer moves the score.")
-    return (*said, *_unusable(report), *_harm(report), *_coverage(report), *_unsettled(report))
+        about = [f"on {PROBLEMS[group.source][1]}"] * report.is_split
+        about += [f"with the fixer {group.fixer}"] * (len(fixers) > 1)
+        prefix = ", ".join(about)
+        yield f"{prefix[0].upper()}{prefix[1:]}: {first}" if about else first
+        yield from rest
+    if report.sources_agree is not None:
+        yield (
+            "The kinds of problem put the reviewers in the same order."
+            if report.sources_agree
+            else "The kinds of problem put the reviewers in different orders: go by the kind that "
+            "matters to you, and only where it shows a winner."
+        )
+    if len({group.fixer for group in groups}) > 1:
+        yield "Reviewers with different fixers are not compared: the fixer moves the score."
 
 
 def _why_no_rates(report: Report) -> str:
@@ -37,63 +48,119 @@ def _why_no_rates(report: Report) -> str:
     return "No pass rates: no reviewer has a verdict that counts on these cases."
 
 
-def _score(line: Figures) -> str:
-    return (
-        f"{amount(line.passed)} of {some(line.total, 'oracle')} "
-        f"({percent(line.pass_rate)}, 95% interval {span(line.interval)})"
-    )
-
-
 def _conclusion(report: Report, group: FixerGroup) -> Iterator[str]:
-    top, *others = group.ranked
-    line = report.reviewers[top]
-    pairs = [pair for pair in report.pairs if pair.a in group.ranked]
+    top = group.winner or group.ranked[0]
+    others = [name for name in group.ranked if name != top]
+    pairs, but = report.pairs_in(group), _advantage(report, group, top)
     if not others:
-        yield f"{top} passes {_score(line)}."
-    elif not line.passed:
-        which = "the one oracle" if line.total == 1 else f"any of the {some(line.total, 'oracle')}"
-        yield f"No winner: no reviewer passes {which}."
+        yield f"{top} caught {_score(report, group, top)}{but}."
+    elif not any(report.rate_in(group, name).passed for name in group.ranked):
+        yield f"No winner: nobody caught any of {some(group.oracles, *PROBLEMS[group.source])}."
+    elif not pairs:
+        yield "No ranking: the reviewers were scored on different cases."
     elif group.winner:
-        yield f"{top} is better than {listed(others)}."
-        yield f"It passes {_score(line)}."
+        yield f"{top} is better than {listed(others)}{but}."
+        yield f"It caught {_score(report, group, top)}."
     else:
-        yield from _no_winner(report, top, [pair for pair in pairs if pair.a == top])
+        yield from _no_winner(report, group, [pair for pair in pairs if top in (pair.a, pair.b)])
     beaten = {a: [p.b for p in pairs if p.a == a and p.distinguishable] for a in others}
-    if said := [f"{a} is better than {listed(names)}" for a, names in beaten.items() if names]:
+    said = [
+        f"{name} is better than {listed(names)}{_advantage(report, group, name)}"
+        for name, names in beaten.items()
+        if names
+    ]
+    if said:
         yield "; ".join(said) + "."
 
 
-def _no_winner(report: Report, top: str, pairs: Sequence[Pair]) -> Iterator[str]:
+def _score(report: Report, group: FixerGroup, name: str) -> str:
+    """What was caught, how far beyond the fixer's own doing, at what noise and for what price."""
+    rate, line = report.rate_in(group, name), report.reviewers[name]
+    said = (
+        f"{amount(rate.passed)} of {some(rate.total, *PROBLEMS[group.source])} "
+        f"({rate.pass_rate:.0%}, likely {span(rate.interval, 0)})"
+    )
+    if (lift := rate.lift) and line.fixer and line.fixer.kind != "suggestions":  # it finds nothing
+        more = (
+            f"{abs(lift.difference) * 100:.0f} points {'fewer' if lift.difference < 0 else 'more'}"
+        )
+        said += f", {more if lift.difference else 'no more'} than the fixer finds with no review"
+        said += ", which could be chance" * bool(lift.difference and not lift.distinguishable)
+    costs = [f"{number(line.findings_per_case)} findings"] * (line.findings_per_case is not None)
+    costs += [dollars(line.dollars_per_review)] * bool(line.dollars_per_review)
+    return f"{said}, at {listed(costs)} a review" if costs else said
+
+
+def _advantage(report: Report, group: FixerGroup, name: str) -> str:
+    """What a reader must know in the same sentence as this reviewer's lead."""
+    line, said = report.reviewers[name], []
+    rivals = {other: report.reviewers[other] for other in group.ranked if other != name}
+    if why := line.could_look_up:
+        alike = rivals and all(rival.could_look_up == why for rival in rivals.values())
+        said.append(f"{'each' if alike else name} {why}, so it could have looked the fix up")
+    for other, rival in rivals.items():
+        if report.rate_in(group, other).passed and (times := noisier(line, rival)):
+            said.append(f"{name} makes {times} the findings of {other}")
+            break
+    return f"; but {' and '.join(said)}" if said else ""
+
+
+def noisier(line: Figures, rival: Figures) -> str | None:
+    """Such as "4 times", if the first makes several times the findings, and at least one more."""
+    own, theirs = line.findings_per_case or 0, rival.findings_per_case or 0
+    if own < max(SEVERAL_TIMES * theirs, theirs + 1):
+        return None
+    return f"{own / theirs:,.0f} times" if theirs else "many times"
+
+
+def _no_winner(report: Report, group: FixerGroup, pairs: Sequence[Pair]) -> Iterator[str]:
+    top = group.ranked[0]
+    beaten = [pair.b for pair in pairs if pair.a == top and pair.distinguishable]
+    rivals = [name for name in group.ranked[1:] if name not in beaten]
     open_pairs = [pair for pair in pairs if not pair.distinguishable]
-    rivals = listed((pair.b for pair in open_pairs), "or")
-    if beaten := [pair.b for pair in pairs if pair.distinguishable]:
-        standing = f"{top} is better than {listed(beaten)}, but can't be told apart from {rivals}"
-    elif any(map(level, open_pairs)):
-        standing = f"on these cases, {top} can't be told apart from {rivals}"
+    names = listed(rivals, "or")
+    if beaten:
+        standing = f"{top} is better than {listed(beaten)}, but can't be told apart from {names}"
+    elif any(pair.within for pair in open_pairs):
+        standing = f"on these cases, {top} can't be told apart from {names}"
     else:
-        standing = f"there are {too_few(report)} {top} apart from {rivals}"
-    yield f"No clear winner: {standing}."
-    first = [top, *(pair.b for pair in open_pairs if pair.difference == 0)]
-    leads = f"{top} passes the most:" if len(first) == 1 else f"{listed(first)} each pass"
-    yield f"{leads} {_score(report.reviewers[top])}."
-    closest = next((pair for pair in open_pairs if not level(pair)), open_pairs[0])
-    yield to_settle(closest, report.cluster_by)
-    contenders = (top, *(pair.b for pair in open_pairs))
-    yield from _tie_breakers({name: report.reviewers[name] for name in contenders})
+        standing = f"there are {too_few(report.cluster_by)} {top} apart from {names}"
+    yield f"No clear winner: {standing}{_advantage(report, group, top)}."
+    rate = report.rate_in(group, top).pass_rate
+    level = [name for name in rivals if report.rate_in(group, name).pass_rate == rate]
+    leads = f"is level with {listed(level)}. It caught" if level else "caught the most:"
+    yield f"{top} {leads} {_score(report, group, top)}."
+    if open_pairs:
+        closest = next((pair for pair in open_pairs if not pair.within), open_pairs[0])
+        yield " ".join([*lean(closest), to_settle(closest, report.cluster_by)])
+    yield from _tie_breakers({name: report.reviewers[name] for name in (top, *rivals)})
 
 
-def level(pair: Pair) -> bool:
-    """Whether the cases rule out any gap worth having. Failing to show a gap doesn't."""
-    return max(map(abs, pair.interval)) < SMALLEST_GAP
+def leaning(pair: Pair) -> str | None:
+    """Such as "leans strongly to a", where the evidence leans without being proof."""
+    if pair.distinguishable or pair.within or pair.p >= _LEANS_BELOW:
+        return None
+    strength = "strongly" if pair.p < ALPHA else "somewhat" if pair.p < 3 * ALPHA else "slightly"
+    return f"leans {strength} to {pair.a if pair.difference > 0 else pair.b}"
 
 
-def too_few(report: Report) -> str:
-    return f"too few {'cases' if report.cluster_by == 'case' else 'repositories'} to tell"
+def lean(pair: Pair) -> Iterator[str]:
+    if leans := leaning(pair):
+        yield (
+            f"The evidence {leans}, but is no proof: {pair.a} caught {amount(pair.only_a)} that "
+            f"{pair.b} missed, and missed {amount(pair.only_b)} that it caught."
+        )
+
+
+def too_few(cluster_by: ClusterBy) -> str:
+    return f"too few {'cases' if cluster_by == 'case' else 'repositories'} to tell"
 
 
 def to_settle(pair: Pair, cluster_by: ClusterBy) -> str:
-    if level(pair):
-        return f"Any gap between {pair.a} and {pair.b} is likely under {SMALL_POINTS} points."
+    if pair.within:
+        return (
+            f"Any gap between {pair.a} and {pair.b} is likely under {pair.within * 100:g} points."
+        )
     effort = f"would take roughly {pair.cases_needed:,} cases in all"
     if cluster_by == "repository":
         effort += ", with the added ones from new repositories"
@@ -118,105 +185,3 @@ def _tie_breakers(tied: dict[str, Figures]) -> Iterator[str]:
 def _lowest(values: dict[str, float | None]) -> str | None:
     known = sorted((value, name) for name, value in values.items() if value is not None)
     return known[0][1] if 1 < len(known) == len(values) and known[0][0] < known[1][0] else None
-
-
-def _caveats(report: Report, group: FixerGroup) -> Iterator[str]:
-    lines = {name: report.reviewers[name] for name in group.ranked}
-    top = lines[group.ranked[0]]
-    if seers := [name for name, line in lines.items() if line.reviewer.sees_future]:
-        yield f"{listed(seers)} saw which files the merged PR changed, as no real reviewer can."
-    if top.lift and top.passed and not top.lift.distinguishable:
-        yield (
-            f"The lift of {group.ranked[0]} over what the fixer finds by itself "
-            f"({points(top.lift.difference)} points) could be chance."
-        )
-    lifts = {name: line.lift for name, line in lines.items() if line.lift}
-    if worse := [name for name, p in lifts.items() if p.distinguishable and p.difference < 0]:
-        yield f"The fixer passes more by itself than with the reviews of {listed(worse)}."
-    sound = {name: line.unflagged.passed for name, line in lines.items() if line.unflagged}
-    if report.flagged and sound and max(sound.values()) > sound[group.ranked[0]]:
-        leader = max(sound, key=sound.__getitem__)
-        yield f"On the unflagged oracles, {leader} passes the most; that lead is not tested."
-
-
-def _unusable(report: Report) -> Iterator[str]:
-    """A broken set-up must not read as a weak reviewer."""
-    said = [
-        f"{name} ({count:,} of {sum(line.reviews.values()):,})"
-        for name, line in report.reviewers.items()
-        if (count := line.reviews["failed"] + line.reviews["unparsed"])
-    ]
-    if said:
-        yield f"Reviews that failed or could not be parsed count as misses: {listed(said)}."
-
-
-def _harm(report: Report) -> Iterator[str]:
-    harms = {name: line.harm.cases for name, line in report.reviewers.items() if line.harm}
-    if said := [f"{name} ({some(cases, 'case')})" for name, cases in harms.items() if cases]:
-        yield f"Tests that passed before were broken by acting on {listed(said)}."
-
-
-def _coverage(report: Report) -> Iterator[str]:
-    for group in report.groups:
-        lines = {name: line for name, line in report.reviewers.items() if name in group.entrants}
-        if group.ranked and lines[group.ranked[0]].partial:
-            yield (
-                f"Partial: the figures of {listed(group.ranked)} cover {group.oracles:,} "
-                f"of the {some(report.oracles, 'oracle')}."
-            )
-        if said := [f"{n} ({line.total:,})" for n, line in lines.items() if not line.ranked]:
-            yield f"Not ranked, as scored on only some of the oracles: {listed(said)}."
-
-
-def _unsettled(report: Report) -> Iterator[str]:
-    if report.faults:
-        yield (
-            f"{some(len(report.faults), 'trial')} failed through no fault of the reviewer, "
-            "which never counts as a miss."
-        )
-    if report.withheld:
-        yield (
-            f"Left out for every reviewer until the next run: "
-            f"{some(len(report.withheld), 'oracle')} on which one of them has no verdict."
-        )
-    if report.set_aside:
-        yield (
-            f"Set aside for every reviewer: {some(len(report.set_aside), 'oracle')} "
-            "that could not be verified here."
-        )
-
-
-def next_steps(report: Report) -> tuple[str, ...]:
-    lines = report.reviewers.values()
-    executed = [line for line in lines if line.total]
-    # Recorded results have no fixer that could be run again.
-    live = [line for line in executed if line.fixer and line.fixer.kind != "recorded"]
-    # A bot's mined reviews are all that there will be.
-    runnable = [line for line in lines if line.reviewer.settings.get("origin") != "mine"]
-    steps = {
-        "`import` or `mine` adds cases.": not report.cases,
-        "`build` or `curate` makes oracles; `score` rates reviews without them.": (
-            report.cases and not report.oracles
-        ),
-        "`run --reviewer NAME --fixer SPEC` fixes reviews and runs the oracles.": (
-            report.oracles and not any(line.fixer for line in lines)
-        ),
-        "`run` again retries faults and runs new or edited oracles.": (
-            report.faults or report.withheld
-        ),
-        "`run --retry-failed` asks again where a review failed or was unparsed.": any(
-            line.reviews["failed"] or line.reviews["unparsed"]
-            for line in live
-            if line.reviewer.kind != "imported"
-        ),
-        "`run` the remaining cases, or narrow the report with `--case`.": any(
-            line.partial and line.not_run for line in runnable
-        ),
-        "`run --controls all` shows what the fixer passes with no real review.": any(
-            line.lift is None for line in live
-        ),
-        "`audit` finds oracles that a sham fix can pass, or that a fair fix can't.": (
-            executed and report.oracles_audited < report.oracles - len(report.set_aside)
-        ),
-    }
-    return tuple(step for step, due in steps.items() if due)

@@ -2,10 +2,17 @@
 
 from collections.abc import Iterable
 
-from reviewproof.records import Profile
+from reviewproof.records import Profile, Source
 from reviewproof.report.schema import Rate
 
 UNKNOWN = "-"
+# What one oracle of each source stands for, and what several do.
+PROBLEMS: dict[Source | None, tuple[str, str]] = {
+    "comments": ("problem that people raised in review", "problems that people raised in review"),
+    "escaped": ("real bug that got past review", "real bugs that got past review"),
+    "planted": ("planted bug", "planted bugs"),
+    None: ("known problem", "known problems"),
+}
 
 
 def percent(share: float | None) -> str:
@@ -16,8 +23,8 @@ def points(difference: float) -> str:
     return f"{round(difference * 100, 1) + 0.0:+.1f}"
 
 
-def span(interval: tuple[float, float] | None) -> str:
-    return UNKNOWN if interval is None else f"{interval[0] * 100:.1f} to {interval[1] * 100:.1f}"
+def span(interval: tuple[float, float] | None, places: int = 1) -> str:
+    return " to ".join(f"{end * 100:.{places}f}" for end in interval or ()) or UNKNOWN
 
 
 def points_span(interval: tuple[float, float]) -> str:

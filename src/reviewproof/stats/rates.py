@@ -102,11 +102,23 @@ def holm(p_values: Sequence[float]) -> list[float]:
     return adjusted
 
 
-def clusters_needed(differences: ArrayLike, sizes: ArrayLike, tests: int = 1) -> float:
-    """How many clusters would show the observed gap (at least SMALLEST_GAP) four times in five."""
+def clusters_needed(
+    differences: ArrayLike, sizes: ArrayLike, tests: int = 1, gap: float | None = None
+) -> float:
+    """How many clusters would show a gap four times in five: by default the observed one.
+
+    A gap under SMALLEST_GAP is taken as that.
+    """
     difference, size = np.asarray(differences, dtype=float), np.asarray(sizes, dtype=float)
-    gap = max(abs(difference.sum() / size.sum()), SMALLEST_GAP)
+    gap = max(gap or abs(difference.sum() / size.sum()), SMALLEST_GAP)
     spread = (difference @ difference / size.mean() ** 2 + 1) / (len(size) + 1)
-    normal = NormalDist()
-    reach = normal.inv_cdf(1 - ALPHA / tests / 2) + normal.inv_cdf(POWER)
-    return float(reach**2 * spread / gap**2)
+    return float(_reach(tests) ** 2 * spread / gap**2)
+
+
+def smallest_gap(clusters: int, disagreement: float, tests: int = 1) -> float:
+    """The gap that so many clusters show four times in five, if this share of them differ."""
+    return min(1.0, _reach(tests) * math.sqrt(disagreement / clusters))
+
+
+def _reach(tests: int) -> float:
+    return NormalDist().inv_cdf(1 - ALPHA / tests / 2) + NormalDist().inv_cdf(POWER)

@@ -177,6 +177,22 @@ class Benchmark:
     def entrant(self, name: str) -> Entrant | None:
         return self.note(f"entrants/{_safe(name)}", Entrant)
 
+    def find_entrant(self, name: str) -> Entrant:
+        """The entrant `NAME`, or an earlier version: `NAME@previous`, or `NAME@N` from 1."""
+        entrants = {entrant.name: entrant for entrant in self.entrants()}
+        stem, _, version = name.rpartition("@")
+        if name in entrants:
+            return entrants[name]
+        if stem not in entrants:
+            known = ", ".join(entrants) or "none"
+            raise InputError(f"no reviewer is named {name!r}; this benchmark has {known}")
+        earlier = self.versions(stem)
+        found = {str(n): entrant for n, entrant in enumerate((*earlier, entrants[stem]), 1)}
+        found |= {"previous": earlier[-1]} if earlier else {}
+        if version not in found:
+            raise InputError(f"{stem} has no version {version!r}; it has {', '.join(found)}")
+        return found[version]
+
     def save_entrant(self, entrant: Entrant) -> None:
         """Make it the name's current configuration. The one before becomes its last version."""
         known = self.entrant(entrant.name)
@@ -194,6 +210,8 @@ class Benchmark:
 
     def remove_entrant(self, name: str) -> None:
         """Take a name out of reports. Its paid steps stay, so running it again costs nothing."""
+        if self.find_entrant(name).name != name:
+            raise InputError(f"{name} is one version; only a whole reviewer can be removed")
         for case in self.case_ids():
             remove_tree(self.results(case).folder / "trial" / _safe(name))
             (self.results(case).folder / "imported" / f"{name}.json").unlink(missing_ok=True)

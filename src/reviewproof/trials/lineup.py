@@ -58,13 +58,16 @@ def _entrant(
         "reviewer": reviewer,
         "fixer": _as_run(context, fixer.profile),
         "repeats": context.config.repeats or 1,
+        "until_decided": context.config.margin / 100 if context.config.until_decided else None,
     }
     entrant = validate(Entrant, fields | more, f"the reviewer {name!r}")
-    # A smaller run never hides repeats that are already stored.
+    # A smaller run never hides stored repeats, nor that an earlier run could stop early.
     known = context.bench.entrant(name)
-    if known and known.key == entrant.key and known.repeats > entrant.repeats:
-        return entrant.model_copy(update={"repeats": known.repeats})
-    return entrant
+    if known is None or known.key != entrant.key:
+        return entrant
+    margin = known.until_decided if entrant.until_decided is None else entrant.until_decided
+    kept = {"repeats": max(known.repeats, entrant.repeats), "until_decided": margin}
+    return entrant.model_copy(update=kept)
 
 
 def _as_run(context: Context, profile: Profile) -> Profile:

@@ -5,7 +5,6 @@ import tempfile
 from collections.abc import Sequence
 from concurrent.futures import FIRST_EXCEPTION, wait
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
 
 from reviewproof.engine.config import Config
@@ -16,6 +15,7 @@ from reviewproof.engine.parallel import MAX_THREADS, Threads, in_parallel
 from reviewproof.records import Entrant, Failure, Fix, Record, digest
 from reviewproof.store import TrialLinks
 from reviewproof.trials.lineup import LoadedEntrant, line_up
+from reviewproof.trials.stopping import Stopping
 from reviewproof.trials.trial import TrialRunner
 from reviewproof.util.disk import check_room, is_full, no_room
 from reviewproof.util.errors import InputError, SetupError, StepError
@@ -80,10 +80,27 @@ def _run(context: Context) -> RunSummary:
         # A seeded random order, so that a run that stops early has a fair sample.
         case_ids = sorted(context.with_clones(case_ids), key=digest)
         tidy_benchmark(context.bench.path)
+        stopping = None
+        if context.config.until_decided:
+            stopping = Stopping(context, [loaded.entrant for loaded in entrants], case_ids)
         for loaded in entrants:
             context.bench.save_entrant(loaded.entrant)
-        work = partial(_run_case, context, entrants, threads)
-        runs = in_parallel("cases", work, case_ids, lambda: context.width() + waiting)
+
+        def work(case_id: str) -> _CaseRun:
+            due = entrants
+            if stopping:
+                names = stopping.reviewers_for(case_id)
+                due = [e for e in entrants if e.entrant.control or e.entrant.name in names]
+            return _run_case(context, due, threads, case_id)
+
+        runs: list[_CaseRun] = []
+        for batch in stopping.batches() if stopping else [case_ids]:
+            title = f"cases after the first {len(runs)}" if runs else "cases"
+            runs += in_parallel(
+                title, work, batch, lambda: context.width() + waiting, context.budget
+            )
+    if len(runs) < len(case_ids):
+        log.info("decided after %d of %d cases", len(runs), len(case_ids))
     reasons = [reason for case in runs for reason in case.set_aside]
     if reasons and not any(case.verified or case.faults for case in runs):
         reason = max(sorted(set(reasons)), key=reasons.count)

@@ -47,7 +47,8 @@ def ticks(highest: float) -> list[float]:
 
 
 def rate_ticks(report: Report) -> list[float]:
-    ends = [line.interval[1] for line in report.entrants.values() if line.interval]
+    rates = (report.rate_in(group, name) for group in report.groups for name in group.entrants)
+    ends = [rate.interval[1] for rate in rates if rate.interval]
     return ticks(max(ends)) if ends else []
 
 

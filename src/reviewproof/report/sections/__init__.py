@@ -10,7 +10,15 @@ from reviewproof.report.sections.background import (
 )
 from reviewproof.report.sections.cheap_scores import agreement, score_parts, scores
 from reviewproof.report.sections.head_to_head import complements, pairs
-from reviewproof.report.sections.standings import breakdown, details, label, results
+from reviewproof.report.sections.standings import (
+    breakdown,
+    details,
+    false_alarms,
+    label,
+    overview,
+    results,
+    side_by_side,
+)
 from reviewproof.report.sections.table import Section
 
 __all__ = [
@@ -20,8 +28,10 @@ __all__ = [
     "breakdown",
     "complements",
     "details",
+    "false_alarms",
     "funnel",
     "label",
+    "overview",
     "pairs",
     "problems",
     "provenance",
@@ -30,4 +40,5 @@ __all__ = [
     "score_parts",
     "scores",
     "setup",
+    "side_by_side",
 ]

@@ -12,8 +12,10 @@ from reviewproof.report.words import UNKNOWN, percent, some
 def scope(report: Report) -> str:
     repositories = some(report.repositories, "repository", "repositories")
     said = f"{some(report.cases, 'case')} from {repositories}, {some(report.oracles, 'oracle')}"
-    accepted = report.oracles_accepted
-    return said + (f" ({accepted:,} accepted by a person)" if accepted else "")
+    decided = {"accepted": report.oracles_accepted, "more rejected": report.oracles_rejected}
+    if counts := [f"{count:,} {word}" for word, count in decided.items() if count]:
+        said += f" ({words.listed(counts)} by a person)"
+    return said + (f"; only {', '.join(report.selection)}" if report.selection else "")
 
 
 def funnel(report: Report) -> Section:
@@ -49,7 +51,7 @@ def problems(report: Report, limit: int | None = None) -> list[Section]:
             f"{f.case}, {f.reviewer}: {f.fault} {f.kind}: {f.message}" for f in report.faults
         ],
         "Reviews that failed or could not be parsed": list(_unusable(report)),
-        "Left out until the next run": [
+        "Without a verdict until the next run": [
             f"{o.case} {o.oracle}: {o.reason}" for o in report.withheld
         ],
         "Set aside": [f"{o.case} {o.oracle}: {o.reason}" for o in report.set_aside],
@@ -104,6 +106,6 @@ def setup(report: Report) -> Section:
 
 
 def provenance(report: Report) -> str:
-    fixers = [group.fixer for group in report.groups]
+    fixers = dict.fromkeys(group.fixer for group in report.groups)
     said = f"; {'fixer' if len(fixers) == 1 else 'fixers'} {', '.join(fixers)}" if fixers else ""
     return f"reviewproof {report.version}; benchmark {report.benchmark_hash}{said}"

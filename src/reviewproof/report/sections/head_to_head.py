@@ -5,12 +5,12 @@ from dataclasses import replace
 from reviewproof.report import words
 from reviewproof.report.schema import Pair, Report
 from reviewproof.report.sections.table import Section, tabulate
-from reviewproof.report.summary import SMALL_POINTS, level, too_few
+from reviewproof.report.summary import SMALL_POINTS, leaning, too_few
 
 
 def pairs(report: Report) -> Section:
     cells = {
-        f"{pair.a} vs {pair.b}": {
+        _named(report, pair, "vs"): {
             "result": _result(report, pair),
             "gap, points": words.points(pair.difference),
             "95% interval": words.points_span(pair.interval),
@@ -24,6 +24,10 @@ def pairs(report: Report) -> Section:
         f"Paired by {report.cluster_by}. The p value allows for testing several pairs at once and "
         "the interval does not, so go by the result."
     ]
+    if any(pair.sequential for pair in report.pairs):
+        notes.append(
+            "The run could stop once it had its answer, so p and intervals allow for that."
+        )
     if "cases needed" in table.headers:
         notes.append(
             "Cases needed: a rough total that would show the gap four times in five, taking it "
@@ -36,17 +40,23 @@ def pairs(report: Report) -> Section:
 def _result(report: Report, pair: Pair) -> str:
     if pair.distinguishable:
         return f"{pair.a} is better"
-    return f"tied, within {SMALL_POINTS} points" if level(pair) else too_few(report)
+    if pair.within:
+        return f"tied, within {pair.within * 100:g} points"
+    return f"{leans}, unproven" if (leans := leaning(pair)) else too_few(report.cluster_by)
+
+
+def _named(report: Report, pair: Pair, joint: str) -> str:
+    return f"{pair.a} {joint} {pair.b}" + f" ({pair.source})" * report.is_split
 
 
 def _needed(pair: Pair) -> str:
-    return words.UNKNOWN if pair.distinguishable or level(pair) else f"{pair.cases_needed:,}+"
+    return words.UNKNOWN if pair.distinguishable or pair.within else f"{pair.cases_needed:,}+"
 
 
 def complements(report: Report) -> Section:
     rows = [
         [
-            f"{pair.a} + {pair.b}",
+            _named(report, pair, "+"),
             f"{words.amount(pair.together)}/{pair.oracles:,}",
             *map(words.amount, (pair.only_a, pair.only_b)),
         ]

@@ -1,28 +1,15 @@
 """Each entrant's figures, as a whole and by part of the benchmark."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from reviewproof.report import words
 from reviewproof.report.breakdowns import UNLABELLED
-from reviewproof.report.schema import Figures, Report
+from reviewproof.report.schema import Figures, Rate, Report, SourceRate
 from reviewproof.report.sections.table import Section, tabulate
 from reviewproof.report.words import UNKNOWN, number, percent, some
 
-Column = Callable[[Figures], str]
-
-
-def _lift(line: Figures) -> str:
-    if line.lift is None:
-        return UNKNOWN
-    return words.points(line.lift.difference) + ("*" if line.lift.distinguishable else "")
-
-
-_RESULTS: dict[str, Column] = {
-    "passed": words.fraction,
-    "pass rate": lambda line: percent(line.pass_rate),
-    "95% interval": lambda line: words.span(line.interval),
-    "lift": _lift,
+_COSTS: dict[str, Callable[[Figures], str]] = {
     "findings /case": lambda line: number(line.findings_per_case),
     "findings /catch": lambda line: number(line.findings_per_catch),
     "useful share": lambda line: percent(line.useful_share),
@@ -30,31 +17,106 @@ _RESULTS: dict[str, Column] = {
     "dollars /review": lambda line: words.dollars(line.dollars_per_review),
     "minutes /review": lambda line: words.small(line.minutes_per_review),
 }
+_MAIN_COSTS = ("findings /case", "dollars /review", "minutes /review")
 _ABOUT_REVIEWS = ("findings", "useful", "dollars", "minutes")  # meaningless for a stand-in review
 _CONTROLS = {
     "none": "the floor, with no review",
     "generic": "what the fixer finds when only told to look for problems",
-    "human": "the ceiling, with the human comments as the review",
+    "human": "the ceiling, with the known problems as the review",
 }
 
 
 def label(name: str, line: Figures) -> str:
-    marks = {"partial": line.partial, "sees future": line.reviewer.sees_future}
+    marks = {"partial": line.partial and line.total, "sees future": line.reviewer.sees_future}
     said = [mark for mark, holds in marks.items() if holds]
     return f"{name} ({', '.join(said)})" if said else name
 
 
+def _rate(rate: Rate) -> dict[str, str]:
+    return {
+        "passed": words.fraction(rate),
+        "pass rate": percent(rate.pass_rate),
+        "95% interval": words.span(rate.interval),
+    }
+
+
+def _lift(rate: Figures | SourceRate) -> str:
+    if rate.lift is None:
+        return UNKNOWN
+    return words.points(rate.lift.difference) + ("*" if rate.lift.distinguishable else "")
+
+
+def _caught(rate: Rate) -> str:
+    return f"{words.fraction(rate)} ({rate.pass_rate:.0%})" if rate.total else UNKNOWN
+
+
+def _rates(report: Report, line: Figures) -> dict[str, str]:
+    """Sources that are not pooled have their own columns, and no total."""
+    if not report.is_split:
+        return _rate(line) | {"lift": _lift(line)}
+    return {
+        f"{source} {header}": cell
+        for source, rate in line.by_source.items()
+        for header, cell in (
+            ("passed", _caught(rate)),
+            ("interval", words.span(rate.interval)),
+            ("lift", _lift(rate)),
+        )
+    }
+
+
+def overview(report: Report) -> Section:
+    """The one table of the short report: what was caught, at what noise and for what price."""
+    cells = {}
+    for name, line in report.reviewers.items():
+        row = {"caught": _caught(line), "likely %": words.span(line.interval, 0)}
+        if report.is_split:
+            row = {f"caught, {source}": _caught(rate) for source, rate in line.by_source.items()}
+        row |= {header: _COSTS[header](line) for header in _MAIN_COSTS}
+        clean = line.false_alarms.findings_per_change if line.false_alarms else None
+        cells[label(name, line)] = row | {"findings /clean": number(clean)}
+    return tabulate("Results", "reviewer", cells)
+
+
+def side_by_side(rates: Mapping[str, Rate], lines: Mapping[str, Figures]) -> Section:
+    cells = {
+        name: _rate(rates[name])
+        | {header: _COSTS[header](line) for header in _MAIN_COSTS}
+        | {"reviews": _states(line)}
+        for name, line in lines.items()
+    }
+    return tabulate("Results", "reviewer", cells)
+
+
+def false_alarms(report: Report) -> Section:
+    cells = {
+        name: {
+            "clean changes": f"{own.changes:,}",
+            "findings /change": number(own.findings_per_change),
+            "same line flagged": f"{words.amount(own.flagged)}/{own.places:,}",
+        }
+        for name, line in report.reviewers.items()
+        if (own := line.false_alarms)
+    }
+    note = (
+        "A clean change is the real one, with no planted bug. A reviewer that flags the bug's line "
+        "there too did not see the bug. Other findings may be valid."
+    )
+    return tabulate("False alarms", "reviewer", cells, [note])
+
+
 def results(report: Report) -> Section:
     cells = {
-        label(name, line): {
+        label(name, line): _rates(report, line)
+        | {
             header: show(line)
-            for header, show in _RESULTS.items()
+            for header, show in _COSTS.items()
             if not (line.control and header.startswith(_ABOUT_REVIEWS))
         }
         for name, line in report.entrants.items()
     }
     table = tabulate("Results", "reviewer", cells)
-    place = {name: index for index, group in enumerate(report.groups) for name in group.entrants}
+    place = {name: group.fixer for group in report.groups for name in group.entrants}
     parts = [(bool(line.control), place.get(name)) for name, line in report.entrants.items()]
     breaks = [index for index in range(1, len(parts)) if parts[index] != parts[index - 1]]
     notes = [*_result_notes(report, table.headers), *_control_notes(report)]
@@ -62,14 +124,14 @@ def results(report: Report) -> Section:
 
 
 def _result_notes(report: Report, headers: Sequence[str]) -> Iterable[str]:
-    if "passed" not in headers:
+    if not any(header.endswith("passed") for header in headers):
         return
     yield (
-        "An oracle is a hidden test made from one human comment. A reviewer passes it (a catch) if "
-        "a fix made from its findings does. A valid finding that no human raised earns nothing."
+        "An oracle is a hidden test for one known problem. A reviewer passes it (a catch) if a fix "
+        "made from its findings does. A valid finding about anything else earns nothing."
     )
-    if len(report.groups) > 1:
-        said = (f"{group.fixer} for {words.listed(group.entrants)}" for group in report.groups)
+    if len(fixers := {group.fixer: group.entrants for group in report.groups}) > 1:
+        said = (f"{fixer} for {words.listed(names)}" for fixer, names in fixers.items())
         yield f"Compare only rows that share a fixer: {'; '.join(said)}."
     if sum(bool(line.total) for line in report.reviewers.values()) > 1:
         yield (
@@ -81,18 +143,14 @@ def _result_notes(report: Report, headers: Sequence[str]) -> Iterable[str]:
         "useful share": "Useful share: findings that a judge matched to a comment or found valid.",
         "harm": "Harm: cases in which the fix broke the repository's tests, of those measured.",
     }
-    yield from (note for header, note in explained.items() if header in headers)
-    loose = [n for n, line in report.reviewers.items() if not line.reviewer.confined]
-    if loose:
-        yield f"Not confined, so able to look the PR up: {words.listed(loose)}."
-    if edited := report.edited_after_review:
-        yield (
-            f"In {len(edited)} of the cases, such as {edited[0]}, the title or description was "
-            "edited after the review and may name the fix. The forge gave no earlier text."
-        )
-    shown = {header.split(" /")[0] for header in headers}
-    if unknown := [name for h in _RESULTS if (name := h.split(" /")[0]) not in shown]:
-        yield f"Not measured: {', '.join(dict.fromkeys(unknown))}."
+    shown = " ".join(headers)
+    yield from (note for header, note in explained.items() if header in shown)
+    lines = report.reviewers.items()
+    if loose := [f"{name} {line.could_look_up}" for name, line in lines if line.could_look_up]:
+        yield f"Able to look the fix up: {'; '.join(loose)}."
+    measures = dict.fromkeys(header.split(" /")[0] for header in ("lift", *_COSTS))
+    if unknown := [name for name in measures if name not in shown]:
+        yield f"Not measured: {', '.join(unknown)}."
 
 
 def _control_notes(report: Report) -> Iterable[str]:
@@ -112,7 +170,7 @@ def _control_notes(report: Report) -> Iterable[str]:
                 "rate may be its doing and not the reviewer's."
             )
         elif line.control == "human":
-            yield "The ceiling is high by construction: the oracles were made from those comments."
+            yield "The ceiling is high by construction: the oracles test those very problems."
 
 
 def _spread(line: Figures) -> str:
@@ -150,10 +208,7 @@ def _states(line: Figures) -> str:
 
 def breakdown(report: Report, dimension: str) -> Section:
     cells = {
-        part.value: {
-            name: f"{words.fraction(rate)} ({rate.pass_rate:.0%})" if rate.total else UNKNOWN
-            for name, rate in part.reviewers.items()
-        }
+        part.value: {name: _caught(rate) for name, rate in part.reviewers.items()}
         for part in report.breakdowns[dimension]
     }
     return tabulate(f"By {dimension}", dimension, cells)

@@ -1,0 +1,141 @@
+"""What a reader should know beside the verdict, gravest first, and what to do next."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from reviewproof.report.schema import Figures, Report
+from reviewproof.report.words import listed, some
+
+
+def cautions(report: Report) -> Iterator[str]:
+    for part in (_unusable, _fixer, _unsettled, _coverage, _harm, _weak_oracles):
+        yield from part(report)
+
+
+def _is_broken(line: Figures) -> bool:
+    return bool(line.failures) and not line.reviews["ok"] + line.reviews["empty"]
+
+
+def _unusable(report: Report) -> Iterator[str]:
+    """A broken set-up must not read as a weak reviewer."""
+    lines = report.reviewers
+    for name in (name for name, line in lines.items() if _is_broken(line)):
+        why = next(review.message for review in report.unusable if review.reviewer == name)
+        yield f"{name} gave no usable review, so it has no score: {why[:200]}"
+    working = {name: line for name, line in lines.items() if line.total}
+    kinds = {
+        "Reviews that failed or could not be read": {n: o.failures for n, o in working.items()},
+        "Cases with no review at all": {n: own.reviews["missing"] for n, own in working.items()},
+    }
+    for kind, counts in kinds.items():
+        said = [
+            f"{n} ({c:,} of {sum(lines[n].reviews.values()):,})" for n, c in counts.items() if c
+        ]
+        if said:
+            yield f"{kind} count as misses: {listed(said)}."
+
+
+def _fixer(report: Report) -> Iterator[str]:
+    lines = report.reviewers
+    lifts = [
+        lift for g in report.groups for name in g.ranked if (lift := report.rate_in(g, name).lift)
+    ]
+    if worse := dict.fromkeys(p.a for p in lifts if p.distinguishable and p.difference < 0):
+        yield f"The fixer catches more by itself than with the reviews of {listed(worse)}."
+    executed = {name: line for name, line in lines.items() if line.total and line.fixer}
+    if any(line.fixer and line.fixer.kind == "suggestions" for line in executed.values()):
+        yield "Only ready-made edits were applied: a finding in words alone earns nothing here."
+    if published := [name for name, line in executed.items() if line.published]:
+        whose = (
+            "These are" if len(published) == len(executed) else f"{listed(published)}: these are"
+        )
+        yield f"{whose} published results, on every test as published, weak ones included."
+    if limits := {name: line.max_findings for name, line in executed.items() if line.max_findings}:
+        said = (f"{limit} for {name}" for name, limit in limits.items())
+        yield f"Only the first findings of each review were used: {listed(said)}."
+
+
+def _unsettled(report: Report) -> Iterator[str]:
+    if faults := Counter(fault.reviewer for fault in report.faults):
+        said = listed(f"{name} ({count:,})" for name, count in faults.items())
+        yield (
+            f"Trials that failed through no fault of the reviewer are left out of its rate and "
+            f"its pairs, never counted as misses: {said}."
+        )
+    if reasons := Counter(entry.reason.partition(":")[0] for entry in report.set_aside):
+        yield (
+            f"Set aside for every reviewer: {some(len(report.set_aside), 'test')}, most often "
+            f"because {reasons.most_common(1)[0][0][:120]}."
+        )
+
+
+def _coverage(report: Report) -> Iterator[str]:
+    lines = {name: line for name, line in report.reviewers.items() if line.total}
+    partial = [
+        f"{name} ({own.total:,})" for name, own in lines.items() if own.partial and own.ranked
+    ]
+    if partial:
+        yield (
+            f"Scored on only some of the {some(report.oracles - len(report.set_aside), 'test')}: "
+            f"{listed(partial)}. Two reviewers are compared on those that they share."
+        )
+    if said := [f"{name} ({line.total:,})" for name, line in lines.items() if not line.ranked]:
+        yield f"Not ranked, as scored on too few tests: {listed(said)}."
+    if edited := report.edited_after_review:
+        yield (
+            f"In {some(len(edited), 'case')}, such as {edited[0]}, the title or description was "
+            "edited after the review and may name the fix."
+        )
+
+
+def _harm(report: Report) -> Iterator[str]:
+    harms = {name: line.harm for name, line in report.reviewers.items() if line.harm}
+    said = [f"{n} ({h.cases:,} of {some(h.measured, 'case')})" for n, h in harms.items() if h.cases]
+    if said:
+        yield f"Tests that passed before were broken by acting on {listed(said)}."
+
+
+def _weak_oracles(report: Report) -> Iterator[str]:
+    for ranked in dict.fromkeys(g.ranked for g in report.groups if not report.is_split):
+        rates = {n: own.pass_rate or 0 for n in ranked if (own := report.reviewers[n].unflagged)}
+        if report.flagged and max(rates.values(), default=0) > rates.get(next(iter(ranked), ""), 1):
+            leader = max(rates, key=rates.__getitem__)
+            yield f"On the tests not flagged as weak, {leader} leads; that lead is not tested."
+
+
+def next_steps(report: Report) -> tuple[str, ...]:
+    """The most pressing comes first."""
+    lines = report.reviewers.values()
+    executed = [line for line in lines if line.total]
+    live = [line for line in executed if not line.published]
+    # A bot's mined reviews are all that there will be.
+    runnable = [line for line in lines if line.reviewer.settings.get("origin") != "mine"]
+    is_open = any(not pair.distinguishable and not pair.within for pair in report.pairs)
+    steps = {
+        "`import` or `mine` adds cases.": not report.cases,
+        "`build` or `curate` makes oracles; `score` rates reviews without them.": (
+            report.cases and not report.oracles
+        ),
+        "`run --reviewer NAME --fixer SPEC` fixes reviews and runs the oracles.": (
+            report.oracles and not any(line.fixer for line in lines)
+        ),
+        "`run` again retries faults and runs new or edited oracles.": (
+            report.faults or report.withheld
+        ),
+        "`run --retry-failed` asks again where a review failed or was unparsed.": any(
+            line.failures for line in live if line.reviewer.kind != "imported"
+        ),
+        "`run` the remaining cases, or narrow the report with `--case`.": any(
+            line.partial and line.not_run for line in runnable
+        )
+        and not any(pair.sequential for pair in report.pairs),
+        "`run --controls all` shows what the fixer passes with no real review.": any(
+            not line.lift and not any(rate.lift for rate in line.by_source.values())
+            for line in live
+        ),
+        "`mine --source planted` adds cases at no cost.": live and is_open,
+        "`audit` finds oracles that are flaky, or that a fair fix can't pass.": (
+            executed and report.oracles_audited < report.oracles - len(report.set_aside)
+        ),
+    }
+    return tuple(step for step, due in steps.items() if due)

@@ -61,10 +61,7 @@ def test_what_cannot_be_advised(tmp_path):
 
 @pytest.mark.usefixtures("sandbox")
 def test_advice_is_measured_by_execution_on_the_held_out_case(shop):
-    twin = shop.bench.case(shop.id).model_copy(update={"id": "twin"})
-    shop.bench.save_case(twin)
-    shop.bench.save_recipe("twin", shop.bench.recipe(shop.id))
-    shop.bench.save_oracle("twin", shop.bench.oracles(shop.id)[0])
+    shop.add_case("twin")
     run_shop(shop, reviewers={"mine": LISTENS, "ruff": "ruff"})
     with pytest.raises(InputError, match="ruff can't be given instructions"):
         advise(
@@ -80,4 +77,4 @@ def test_advice_is_measured_by_execution_on_the_held_out_case(shop):
     assert not advice["comparison"]["distinguishable"]
     assert saved.read_text() == advice["instructions"] + "\n"
     advised = load_report(shop.path).reviewers["mine+advice"]
-    assert (advised.passed, advised.total, advised.ranked) == (1, 1, False)
+    assert (advised.passed, advised.total, advised.partial) == (1, 1, True)

@@ -62,7 +62,7 @@ def test_a_partial_reviewer_is_marked_and_not_ranked_until_the_report_is_narrowe
 def test_reviewers_run_on_the_same_few_cases_are_ranked_but_marked(tmp_path):
     result = Board(tmp_path, 4).add("a", "PF..").add("b", "FF..").report()
     assert all(line.partial and line.ranked for line in result.reviewers.values())
-    assert "only some of the 4 tests: a (2), b (2)" in " ".join(result.summary)
+    assert "only some of the 4 tests: a (2) and b (2)" in " ".join(result.summary)
 
 
 def test_reviewers_run_on_different_cases_are_not_ranked(tmp_path):

@@ -12,9 +12,10 @@ def shown(board):
 def test_a_failed_review_says_why_once(tmp_path):
     why = Failure(kind="crash", fault="reviewer", message="exit code 1: no module openai")
     board = Board(tmp_path, 3).add("a", "MMM", review=Review(state="failed", failure=why))
+    board.add("a", "..F")
     assert shown(board).count("no module openai") == 1
-    assert "a, 3 reviews such as case-000: exit code 1" in shown(board)
-    assert len(board.report().unusable) == 3
+    assert "a, 2 reviews such as case-000: exit code 1" in shown(board)
+    assert len(board.report().unusable) == 2
     assert "--retry-failed" in shown(board)
 
 

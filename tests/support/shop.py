@@ -35,6 +35,18 @@ class Shop:
         self.bench.save_recipe(self.id, Recipe(python="current"))
         self.set_oracle(ORACLE)
 
+    def add_case(self, name):
+        """The same fault in a change with a head of its own."""
+        self.repo.git("checkout", "-q", "-b", name, self.base)
+        head = self.repo.commit({"shop.py": HEAD}, name)
+        final = self.repo.commit({"shop.py": FINAL})
+        self.repo.git("checkout", "-q", "main")
+        case = self.bench.case(self.id)
+        change = case.change.model_copy(update={"head": head, "title": name, "diff": None})
+        self.bench.save_case(case.model_copy(update={"id": name, "change": change, "final": final}))
+        self.bench.save_recipe(name, self.bench.recipe(self.id))
+        self.bench.save_oracle(name, self.bench.oracles(self.id)[0])
+
     def set_oracle(self, code, name="c1", decision="accepted"):
         """An accepted oracle is spared the sham fixes, which would slow every run."""
         fields = {"filename": "test_oracle.py", "code": code, "decision": decision}

@@ -1,5 +1,6 @@
 """ruff as a reviewer: a free baseline whose findings carry suggested edits."""
 
+import subprocess
 from importlib.metadata import version
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from reviewproof.contracts import Services, Spec, Task
 from reviewproof.formats import read_findings
 from reviewproof.records import Finding, Profile, Record
 from reviewproof.sandbox import Command, Mount
+from reviewproof.util.diff import parse_diff
 from reviewproof.util.errors import InputError, StepError
 
 DEFAULT_RULES = ("B", "E4", "E7", "E9", "F", "SIM")
@@ -25,6 +27,10 @@ class RuffReviewer:
     def __init__(self, spec: Spec, services: Services) -> None:
         self._select = spec.argument or ",".join(spec.parse_options(_Options).select)
         self._program = Path(find_ruff_bin())
+        probe = [str(self._program), "check", "--isolated", "-n", f"--select={self._select}", "-"]
+        tried = subprocess.run(probe, input="", capture_output=True, text=True)
+        if tried.returncode > 1:
+            raise InputError(f"{spec.name}: {tried.stderr}")
         self.profile = Profile(
             kind="ruff", settings={"select": self._select}, version=version("ruff")
         )
@@ -52,8 +58,8 @@ class RuffReviewer:
     def _files(self, task: Task) -> list[str]:
         clone, head, base = task.checkout.clone, task.checkout.head, task.checkout.base
         if base is None:
-            task.journal.note("the base is unknown, so ruff checked the last commit's files")
-            base = clone.commit(f"{head}^")
+            changed = [file.path for file in parse_diff(task.change.diff or "")]
+        else:
+            changed = clone.changed_files(base, head)
         present = clone.files(head)
-        changed = clone.changed_files(base, head) if base else list(present)
         return [path for path in changed if path in present and path.endswith((".py", ".pyi"))]

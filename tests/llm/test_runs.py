@@ -31,6 +31,7 @@ def test_a_config_file_lines_up_reviewer_judge_and_fixer(shop):
     with ModelServer(by_role, key=KEY) as server:
         (shop.folder / "reviewproof.toml").write_text("""
             repos = "repos"
+            controls = "off"
             fixer = "agent:anthropic:claude-sonnet-4-6"
             [models.second]
             spec = "openai:gemini"
@@ -54,7 +55,7 @@ def test_a_config_file_lines_up_reviewer_judge_and_fixer(shop):
 
 def test_a_budget_stops_between_steps_and_the_next_run_goes_on(shop):
     with ModelServer(by_role) as server:
-        options = {"reviewers": {"mine": f"llm:{server.spec()}"}}
+        options = {"reviewers": {"mine": f"llm:{server.spec()}"}, "controls": ["off"]}
         options["fixer"] = f"agent:{server.spec('gpt-4o-mini')}"
         assert plan(shop.path, shop.config(**options)).reviewers["mine"].review_dollars > 0
         with pytest.raises(Stopped, match="budget"):

@@ -3,7 +3,7 @@
     with ModelServer({"verdict": "yes"}, "not JSON", Status(401)) as server:
         model = open_model(server.spec(), services)
 
-It speaks Chat Completions, Responses and Anthropic Messages. Replies are played in order and the
+It speaks the protocol of each provider, going by the path. Replies are played in order and the
 last is repeated. A reply is text, a dict (sent as JSON text), one of the classes below, or a
 function from `Asked` to any of these.
 """
@@ -14,7 +14,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from tests.support.model_wire import PROTOCOLS, Said
+from tests.support.model_wire import Said, protocol_at
 
 KEY = "dummy-key-0123456789abcdef"
 INPUT_TOKENS, OUTPUT_TOKENS = 1000, 100
@@ -51,6 +51,14 @@ class Raw:
     content_type: str = "application/json"
 
 
+@dataclass
+class Broken:
+    """An answer that stops halfway: with an error event, a cut connection, or a clean close."""
+
+    said: Said
+    how: str = "cut"
+
+
 class Hang:
     """No answer until the server closes."""
 
@@ -78,7 +86,8 @@ class Asked:
 
     @property
     def key(self):
-        return self.headers["x-api-key"] or self.headers["Authorization"].removeprefix("Bearer ")
+        names = ("x-api-key", "x-goog-api-key", "Authorization")
+        return next(filter(None, map(self.headers.get, names))).removeprefix("Bearer ")
 
 
 def _text(content):
@@ -134,12 +143,25 @@ class ModelServer:
             return reply.code, headers, json.dumps({"type": "error", "error": error})
         if isinstance(reply, Raw):
             return 200, {"Content-Type": reply.content_type}, reply.body
+        how, reply = (reply.how, reply.said) if isinstance(reply, Broken) else (None, reply)
         if not isinstance(reply, Said):
             reply = Said(reply if isinstance(reply, str) else json.dumps(reply))
-        body = PROTOCOLS[asked.path](reply, asked.json, serial, (INPUT_TOKENS, OUTPUT_TOKENS))
-        if isinstance(body, str):
-            return 200, {"Content-Type": "text/event-stream"}, body
-        return 200, {"Content-Type": "application/json"}, json.dumps(body)
+        body = protocol_at(asked.path)(reply, asked.json, serial, (INPUT_TOKENS, OUTPUT_TOKENS))
+        kinds = {str: "text/event-stream", bytes: "application/vnd.amazon.eventstream"}
+        headers = {"Content-Type": kinds.get(type(body), "application/json")}
+        body = _encoded(json.dumps(body) if isinstance(body, dict) else body)
+        if how == "cut":
+            headers["Content-Length"] = len(body)
+        if how:
+            body = body[:-9].partition(b"event: content_block_stop")[0]
+        if how == "error":
+            error = {"type": "error", "error": {"type": "overloaded_error", "message": "Busy"}}
+            body += f"event: error\ndata: {json.dumps(error)}\n\n".encode()
+        return 200, headers, body
+
+
+def _encoded(body):
+    return body.encode() if isinstance(body, str) else body
 
 
 def _handler(respond):
@@ -149,10 +171,10 @@ def _handler(respond):
             status, headers, body = respond(Asked(self.path.partition("?")[0], self.headers, sent))
             with suppress(OSError):
                 self.send_response(status)
-                for name, value in {**headers, "Content-Length": len(body.encode())}.items():
+                for name, value in {"Content-Length": len(_encoded(body)), **headers}.items():
                     self.send_header(name, str(value))
                 self.end_headers()
-                self.wfile.write(body.encode())
+                self.wfile.write(_encoded(body))
 
         def log_message(self, *_):
             pass

@@ -1,7 +1,13 @@
 """One scripted reply in each vendor's wire format. See model_server.py."""
 
 import json
+import re
+import struct
+import zlib
 from dataclasses import dataclass, field
+
+OPENROUTER_DOLLARS = 0.0123
+SIGNATURE = "c2lnbmVk"
 
 
 @dataclass
@@ -11,6 +17,7 @@ class Said:
     ended: str = "done"  # or truncated, or refused
     counted: bool = True  # whether Chat Completions reports its usage
     cached: int = 0  # how many of the input tokens came from the cache
+    thought: int = 0  # tokens of thinking, which Gemini counts apart from the answer
 
 
 def _chat(said, asked, serial, tokens):
@@ -29,7 +36,7 @@ def _chat(said, asked, serial, tokens):
         body["usage"] = {
             "prompt_tokens": tokens[0],
             "completion_tokens": tokens[1],
-            "total_tokens": sum(tokens),
+            "total_tokens": sum(tokens) + said.thought,
             "prompt_tokens_details": {"cached_tokens": said.cached},
         }
     return body
@@ -58,6 +65,71 @@ def _responses(said, asked, serial, tokens):
         "output_tokens_details": {"reasoning_tokens": 0},
     }
     return body
+
+
+def _openrouter(said, asked, serial, tokens):
+    body = _chat(said, asked, serial, tokens) | {"provider": "Anthropic"}
+    thought = {"type": "reasoning.text", "text": "Hm.", "signature": f"signed-{serial}"}
+    thought |= {"format": "anthropic-claude-v1", "index": 0}
+    (choice,) = body["choices"]
+    choice["native_finish_reason"] = choice["finish_reason"]
+    choice["message"] |= {"reasoning": "Hm.", "reasoning_details": [thought]}
+    body["usage"]["cost"] = OPENROUTER_DOLLARS
+    return body
+
+
+def _gemini(said, asked, serial, tokens):
+    parts = [{"text": said.text}] if said.text else []
+    parts += [
+        {"functionCall": {"name": tool, "args": json.loads(given)}, "thoughtSignature": SIGNATURE}
+        for tool, given in said.calls
+    ]
+    reason = {"done": "STOP", "truncated": "MAX_TOKENS", "refused": "SAFETY"}[said.ended]
+    usage = {"promptTokenCount": tokens[0], "candidatesTokenCount": tokens[1]}
+    usage |= {"thoughtsTokenCount": said.thought, "cachedContentTokenCount": said.cached}
+    usage["totalTokenCount"] = sum(tokens) + said.thought
+    candidate = {"content": {"role": "model", "parts": parts}, "finishReason": reason}
+    return {"candidates": [candidate], "usageMetadata": usage, "responseId": f"n{serial}"}
+
+
+def _converse(said, asked, serial, tokens):
+    content = [{"text": said.text}] if said.text else []
+    content += [
+        {"toolUse": {"toolUseId": f"t{serial}_{n}", "name": tool, "input": json.loads(given)}}
+        for n, (tool, given) in enumerate(said.calls)
+    ]
+    done = "tool_use" if said.calls else "end_turn"
+    reason = {"done": done, "truncated": "max_tokens", "refused": "content_filtered"}[said.ended]
+    usage = {"inputTokens": tokens[0] - said.cached, "outputTokens": tokens[1]}
+    usage |= {"cacheReadInputTokens": said.cached, "totalTokens": sum(tokens)}
+    message = {"role": "assistant", "content": content}
+    return {"output": {"message": message}, "stopReason": reason, "usage": usage}
+
+
+def _converse_stream(said, asked, serial, tokens):
+    whole = _converse(said, asked, serial, tokens)
+    events = [("messageStart", {"role": "assistant"})]
+    for index, delta in enumerate(whole["output"]["message"]["content"]):
+        at = {"contentBlockIndex": index}
+        if use := delta.get("toolUse"):
+            delta = {"toolUse": {"input": json.dumps(use.pop("input"))}}
+            events.append(("contentBlockStart", at | {"start": {"toolUse": use}}))
+        events += [("contentBlockDelta", at | {"delta": delta}), ("contentBlockStop", at)]
+    events.append(("messageStop", {"stopReason": whole["stopReason"]}))
+    events.append(("metadata", {"usage": whole["usage"], "metrics": {"latencyMs": 1}}))
+    return b"".join(_aws_frame(*event) for event in events)
+
+
+def _aws_frame(kind, fields):
+    """Two lengths, string headers and the payload. A checksum follows the lengths and the whole."""
+    headers = b"".join(
+        struct.pack(f">B{len(name)}sBH", len(name), name, 7, len(value)) + value
+        for name, value in ((b":message-type", b"event"), (b":event-type", kind.encode()))
+    )
+    payload = json.dumps(fields).encode()
+    frame = struct.pack(">II", 16 + len(headers) + len(payload), len(headers))
+    frame += struct.pack(">I", zlib.crc32(frame)) + headers + payload
+    return frame + struct.pack(">I", zlib.crc32(frame))
 
 
 def _messages(said, asked, serial, tokens):
@@ -93,4 +165,16 @@ def _events(message):
     yield {"type": "message_stop"}
 
 
-PROTOCOLS = {"/v1/chat/completions": _chat, "/v1/responses": _responses, "/v1/messages": _messages}
+_PATHS = {
+    "/api/v1/chat/completions": _openrouter,
+    "(/openai)?/v1/chat/completions": _chat,
+    "(/openai)?/v1/responses": _responses,
+    "/v1/messages": _messages,
+    "/v1beta1?/(.+/)?models/[^/]+:generateContent": _gemini,
+    "/model/[^/]+/converse": _converse,
+    "/model/[^/]+/converse-stream": _converse_stream,
+}
+
+
+def protocol_at(path):
+    return next(write for pattern, write in _PATHS.items() if re.fullmatch(pattern, path))

@@ -114,6 +114,9 @@ class ServiceTransport:
                 return begun[0]
 
     def _reply(self, response: messages.ModelResponse) -> Reply:
+        if response.state == "incomplete":
+            said = "the answer's stream ended early"
+            raise errors.ModelConnectionError(self._endpoint.model, said, phase="read")
         # Gateways add reasons to Chat Completions' own, which pydantic-ai only passes through.
         given = (response.provider_details or {}).get("finish_reason")
         if "error" in (response.finish_reason, given):

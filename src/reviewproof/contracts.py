@@ -41,6 +41,8 @@ class Services:
     models: Mapping[str, Mapping[str, object]] = field(default_factory=dict)  # [models.NAME]
     hidden: Sequence[Path] = ()  # the benchmark and the clones, which no tool may be shown
     sandbox: Callable[[], Sandbox | None] = lambda: None  # it is only chosen once asked for
+    bots: Mapping[str, Mapping[str, object]] = field(default_factory=dict)  # [bots.LOGIN]
+    cache: Path | None = None  # for what must outlive a killed run
     dry_run: bool = False  # the tool is wanted for its profile and estimate, and will not be run
 
     def key(self, variable: str, needed_by: str) -> str:

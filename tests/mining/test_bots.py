@@ -4,8 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from reviewproof.forge import coderabbit
+from reviewproof.forge.address import parse_address
+from reviewproof.forge.bots import coderabbit
+from reviewproof.forge.bots.recent import recent_bots
+from reviewproof.forge.speakers import plain_login
 from tests.support.mining import numbered
+from tests.support.model_server import ModelServer
 from tests.support.outside import shared_data
 
 RABBIT = "coderabbitai[bot]"
@@ -147,3 +151,101 @@ def test_each_recorded_body_yields_as_many_findings_as_its_headings_count():
 def test_any_jumble_of_a_bodys_lines_gives_sound_places(lines):
     for finding in coderabbit.body_findings("\n".join(BODY.split("\n")[:8] + lines)):
         assert finding.start_line is None or 1 <= finding.start_line <= finding.end_line
+
+
+def test_every_shape_from_public_reports_has_its_right_value(github):
+    messages = json.loads(shared_data("bot-messages/messages.json").read_text(encoding="utf-8"))
+    first = github.reviewed()
+    for message in messages:
+        pull, by = github.project.copy(first), f"{message['login']}[bot]"
+        (pull.comment if message["where"] == "conversation" else pull.review)(message["body"], by)
+        for line in range(message["other_threads"]):
+            pull.thread("a.py", 20 + line, "Something else is wrong.", by=by)
+    github()
+    cases = {case.change.pr_number: case.id for case in github.bench.cases()}
+    read = {}
+    for number, message in enumerate(messages, 2):
+        found = github.bench.imported_review(cases[number], plain_login(message["login"]))
+        read[message["name"]] = (found.state, found.count) if found else ("no review", 0)
+    assert read == {m["name"]: (m["right_state"], m["right_findings"]) for m in messages}
+
+
+GUIDE = "## PR Reviewer Guide\n<details><summary>Possible Bug</summary>{}</details>"
+
+
+def test_a_comment_edited_in_place_counts_as_it_stood_on_the_reviewed_commit(github):
+    pull = github.reviewed()
+    comment = pull.comment("Looking for bugs?", "qodo-code-review[bot]")
+    pull.edit(comment, GUIDE.format("It leaks."))
+    pull.push({"a.py": numbered(l5="safe")})
+    pull.edit(comment, GUIDE.format("The new guard is slow."))
+    (finding,) = review(github, "qodo-code-review").findings
+    assert finding.message == "Possible Bug\nIt leaks."
+
+
+def test_gitlab_never_credits_a_later_edit_to_an_earlier_commit(gitlab):
+    pull = gitlab.reviewed()
+    pull.comment(GUIDE.format("It leaks."), "qodo-merge[bot]")
+    comment = pull.comment(GUIDE.format("It races."), "qodo-merge[bot]")
+    pull.push({"a.py": numbered(l5="safe")})
+    pull.edit(comment, GUIDE.format("The new guard is slow."))
+    assert [f.message for f in review(gitlab, "qodo-merge").findings] == ["Possible Bug\nIt leaks."]
+
+
+def test_a_comment_that_names_its_commit_belongs_to_it(github):
+    pull = github.reviewed()
+    first = pull.head
+    pull.push({"a.py": numbered(l5="safe")})
+    pull.comment(f"Reviewed commit: `{first[:10]}`\n\nNo issues found.", "claude[bot]")
+    assert review(github, "claude").state == "empty"
+
+
+def test_a_bot_that_was_active_and_found_nothing_has_an_empty_review(github):
+    pull = github.reviewed()
+    pull.comment("<!-- walkthrough_start -->\n## Walkthrough\nThe cache is new.", RABBIT)
+    pull.thumbs_up("chatgpt-codex-connector[bot]")
+    pull.comment("## Summary of Changes\nA cache.", "gemini-code-assist[bot]")
+    pull.comment("You have reached your daily quota limit.", "gemini-code-assist[bot]")
+    pull.thumbs_up("cursor[bot]")
+    assert github().bots == {"chatgpt-codex-connector": 1, "coderabbitai": 1}
+    assert review(github, "coderabbitai").state == "empty"
+
+
+def test_the_conversation_holds_no_review_of_other_bots_or_in_replies(mine):
+    pull = mine.reviewed()
+    pull.comment("Coverage fell by 2%.", "codecov[bot]")
+    pull.comment("You are right, line 5 is wrong.", RABBIT)
+    pull.comment("The loop never ends.", "inhouse")
+    assert mine(tables={"bots": {"inhouse": {}}}).bots == {"inhouse": 1}
+    assert review(mine, "inhouse").findings[0].rule == "unsorted"
+
+
+@pytest.mark.parametrize(
+    ("answer", "expected"),
+    [
+        ({"kind": "no-review"}, None),
+        ({"kind": "nothing-found"}, []),
+        ({"kind": "findings", "quotes": ["b.py:2 spins."]}, [("b.py:2 spins.", "b.py", None)]),
+        (
+            {"kind": "findings", "quotes": ["The model's own idea."]},
+            [("Greetings, mortal. b.py:2 spins.", "b.py", "unsorted")],
+        ),
+    ],
+)
+def test_a_model_sorts_unknown_text_and_may_only_quote(github, answer, expected):
+    github.reviewed().review("Greetings, mortal. b.py:2 spins.", by="odd[bot]")
+    with ModelServer(answer) as server:
+        github(tables={"models": {"sorter": {"spec": server.spec()}}})
+    found = review(github, "odd")
+    assert (found and [(f.message, f.file, f.rule) for f in found.findings]) == expected
+
+
+def test_the_known_bots_on_recent_pulls_are_counted(mine):
+    mine.reviewed().thread("a.py", 5, "Wrong.", by="sourcery-ai[bot]")
+    for _ in range(2):
+        pull = mine.reviewed()
+        pull.comment("Review skipped.", RABBIT)
+        pull.comment("Coverage fell.", "codecov[bot]")
+    address = parse_address(mine.project.name, mine.forge.api_url)
+    assert recent_bots(address) == {"coderabbitai": 2, "sourcery-ai": 1}
+    assert recent_bots(address, pulls=1) == {"coderabbitai": 1}

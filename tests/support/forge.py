@@ -42,6 +42,7 @@ class Pull:
         self.base = self.head = base
         self.created = self.merged = self.updated = project.tick()
         self.versions, self.threads, self.reviews = [], [], []
+        self.comments, self.thumbs = [], []
         project.pulls[self.number] = self
 
     def push(self, files, message="Change", onto=None):
@@ -72,6 +73,18 @@ class Pull:
     def review(self, text, by, state="COMMENTED"):
         review = {"by": by, "text": text, "state": state, "commit": self.head}
         self.reviews.append(review | {"time": self.project.tick()})
+
+    def comment(self, text, by):
+        """Write in the conversation. The comment's `texts` are pairs of time and text."""
+        self.comments.append(comment := {"by": by, "texts": []})
+        self.edit(comment, text)
+        return comment
+
+    def edit(self, comment, text):
+        comment["texts"].append((self.project.tick(), text))
+
+    def thumbs_up(self, by):
+        self.thumbs.append({"user": {"login": by}, "createdAt": self.project.tick()})
 
 
 class Project:

@@ -141,7 +141,9 @@ class GitHub(Forge):
             "closingIssuesReferences": connection(issues),
             "participants": connection(people),
             "userContentEdits": connection([]),
-            "timelineItems": connection([]),
+            "timelineItems": connection(pull.versions, _pushed),
+            "comments": connection(pull.comments, _comment),
+            "reactions": connection(pull.thumbs),
         } | self.overrides.get(pull.number, {})
 
     def _thread(self, pull, index):
@@ -182,4 +184,22 @@ def _review(review):
         "body": review["text"],
         "state": review["state"],
         "commit": {"oid": review["commit"]},
+        "submittedAt": review["time"],
+    }
+
+
+def _pushed(version):
+    commit = {"oid": version["head"], "committedDate": version["time"]}
+    return {"__typename": "PullRequestCommit", "commit": commit}
+
+
+def _comment(comment):
+    texts = comment["texts"]
+    edits = [{"editedAt": time, "diff": text} for time, text in texts[::-1] if len(texts) > 1]
+    return {
+        "author": actor(comment["by"]),
+        "body": texts[-1][1],
+        "createdAt": texts[0][0],
+        "lastEditedAt": texts[-1][0] if edits else None,
+        "userContentEdits": connection(edits),
     }

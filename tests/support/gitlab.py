@@ -80,6 +80,9 @@ class GitLab(Forge):
     def _discussions(self, pull):
         lists = [[self._note(pull.author, "added 1 commit", pull.created, system=True)]]
         lists += [[self._note(r["by"], r["text"], r["time"])] for r in pull.reviews]
+        for comment in pull.comments:
+            (created, _), (updated, text) = comment["texts"][0], comment["texts"][-1]
+            lists.append([self._note(comment["by"], text, created, updated_at=updated)])
         for thread in pull.threads:
             fields = {"type": "DiffNote", "commit_id": None, "resolved": thread.resolved}
             fields["position"] = _position(pull, thread)

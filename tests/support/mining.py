@@ -19,8 +19,9 @@ class Miner:
         self.forge, self.project = forge, forge.project
         self.path, self.cache = folder / "bench", folder / "cache"
 
-    def __call__(self, *, clone=False, repo=None, **options):
+    def __call__(self, *, clone=False, repo=None, tables=None, **options):
         config = Config(repos=None if clone else self.project.root, cache=self.cache, jobs=1)
+        config = config.model_copy(update=tables)
         options = MineOptions(**{"api_url": self.forge.api_url, **options})
         return mine(repo or self.project.name, self.path, config, options)
 

@@ -57,6 +57,7 @@ class Config(Record):
     fixer: str | Table | None = None
     scorers: dict[Name, str | Table] = Field(default_factory=dict)
     models: dict[str, Table] = Field(default_factory=dict)
+    bots: dict[str, Table] = Field(default_factory=dict)  # profiles of review bots, by login
     environments: dict[str, Recipe] = Field(default_factory=dict)  # by repository or case glob
     # Tables that their own commands validate, through `section`.
     mine: Table = Field(default_factory=dict)

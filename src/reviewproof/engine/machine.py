@@ -49,7 +49,13 @@ class Machine:
     def services(self) -> Services:
         config, this = self.config, weakref.proxy(self)  # a cycle would keep the cache held
         return Services(
-            self.budget, config.folder, config.models, self.hidden, lambda: this.tools_sandbox()
+            self.budget,
+            config.folder,
+            config.models,
+            self.hidden,
+            lambda: this.tools_sandbox(),
+            config.bots,
+            self.cache,
         )
 
     def tools_sandbox(self) -> Sandbox | None:

@@ -19,6 +19,7 @@ from reviewproof.forge.pulls import (
     Repository,
     Summary,
     Thread,
+    head_when,
     review_times,
 )
 from reviewproof.records import Issue
@@ -27,6 +28,7 @@ log = logging.getLogger(__name__)
 
 Node = dict[str, Any]
 Cursors = dict[str, str | None]
+Heads = list[tuple[datetime, str]]
 
 _LISTS = (
     "reviewThreads",
@@ -35,11 +37,15 @@ _LISTS = (
     "participants",
     "userContentEdits",
     "timelineItems",
+    "pushes",
+    "comments",
+    "reactions",
 )
 _FIRST_REPLIES = 20
 _KINDS = {"NOT_FOUND": "not-found", "FORBIDDEN": "forbidden", "INSUFFICIENT_SCOPES": "forbidden"}
 # What a PR can do without: an issue that the token may not read, a commit that is gone.
-_OPTIONAL = {"closingIssuesReferences", "commit", "originalCommit", "beforeCommit"}
+_OPTIONAL = {"closingIssuesReferences", "commit", "originalCommit", "beforeCommit", "afterCommit"}
+_OPTIONAL |= {"reactions"}
 _HIDDEN = {"spam", "abuse", "off-topic"}
 
 
@@ -77,7 +83,7 @@ class GitHub:
         listing = data["repository"]["pullRequests"]
         return listing["nodes"], _next(listing)
 
-    def pull(self, number: int) -> Pull | None:
+    def pull(self, number: int, *, unmerged: bool = False) -> Pull | None:
         def page(size: int, cursors: Cursors | None) -> tuple[Node, Cursors | None]:
             cursors = cursors or dict.fromkeys(_LISTS)
             variables = {**self._repo, "number": number, "size": size}
@@ -91,29 +97,30 @@ class GitHub:
 
         parts = list(pages(page))
         node = parts[0]
-        if node["mergedAt"] is None:
+        if node["mergedAt"] is None and not unmerged:
             return None
-        thread_nodes, reviews, issues, people, edits, events = (
+        thread_nodes, reviews, issues, people, edits, events, pushes, comments, reactions = (
             [item for part in parts for item in _nodes(part.get(name))] for name in _LISTS
         )
         threads = tuple(filter(None, map(self._thread, thread_nodes)))
         targets = {head: self._target_at(t, events) for head, t in review_times(threads).items()}
         renames = (event for event in events if "previousTitle" in event)
+        heads = _heads(pushes, threads)
         return Pull(
             number=number,
             author=_account(node["author"]),
             title=node["title"],
             description=node["body"],
             created_at=node["createdAt"],
-            merged_at=datetime.fromisoformat(node["mergedAt"]),
+            merged_at=_time(node, "mergedAt" if node["mergedAt"] else "createdAt"),
             target=node["baseRefOid"],
             final=node["headRefOid"],
             ref=f"refs/pull/{number}/head",
             threads=threads,
-            summaries=tuple(
-                Summary(_oid(review["commit"]), _post(review), review["state"] == "APPROVED")
-                for review in reviews
-                if review["state"] != "PENDING"
+            summaries=(
+                *(_review(review) for review in reviews if review["state"] != "PENDING"),
+                *(version for comment in comments for version in _versions(comment, heads)),
+                *(_thumbs_up(reaction, heads) for reaction in reactions if reaction["user"]),
             ),
             issues=tuple(Issue(**issue) for issue in issues),
             participants=tuple(filter(None, map(_account, people))),
@@ -220,6 +227,46 @@ def _earlier_descriptions(edits: list[Node], created: datetime) -> tuple[Earlier
     texts = [None, *(None if edit["deletedAt"] else edit["diff"] or "" for edit in edits)]
     versions = (EarlierText(t, _time(e, "editedAt")) for t, e in zip(texts, edits, strict=False))
     return tuple(version for version in versions if version.until > created)
+
+
+def _heads(pushes: list[Node], threads: tuple[Thread, ...]) -> Heads:
+    """GitHub keeps the time of a force-push only, so a commit's own date stands for its push."""
+    heads = [(time, commit) for commit, time in review_times(threads).items()]
+    for push in pushes:
+        if commit := push.get("commit") or push.get("beforeCommit"):
+            heads.append((_time(commit, "committedDate"), commit["oid"]))
+        if after := push.get("afterCommit"):
+            heads.append((_time(push), after["oid"]))
+    # A comment may be written on an older commit, which doesn't make that the head again.
+    first = {commit: time for time, commit in sorted(heads, reverse=True)}
+    order = {commit: index for index, (_, commit) in enumerate(heads)}
+    return sorted(((t, c) for c, t in first.items()), key=lambda head: (head[0], order[head[1]]))
+
+
+def _review(node: Node) -> Summary:
+    time = _time(node, "submittedAt") if node["submittedAt"] else None
+    return Summary(_oid(node["commit"]), _post(node), node["state"] == "APPROVED", time=time)
+
+
+def _versions(comment: Node, heads: Heads) -> list[Summary]:
+    """A comment that is edited in place counts for each commit as it last stood on that one."""
+    edits = (edit for edit in _nodes(comment["userContentEdits"]) if not edit["deletedAt"])
+    texts = [(_time(edit, "editedAt"), edit["diff"] or "") for edit in edits]
+    texts.append(
+        (datetime.fromisoformat(comment["lastEditedAt"] or comment["createdAt"]), comment["body"])
+    )
+    author = _account(comment["author"])
+    versions = (
+        Summary(head_when(time, text, heads), Post(author, text), conversation=True, time=time)
+        for time, text in sorted(texts, key=lambda version: version[0])
+    )
+    return list({version.commit: version for version in versions}.values())
+
+
+def _thumbs_up(reaction: Node, heads: Heads) -> Summary:
+    login, time = reaction["user"]["login"], _time(reaction)
+    post = Post(Account(login, bot=login.endswith("[bot]")), "")
+    return Summary(head_when(time, "", heads), post, conversation=True, thumbs_up=True, time=time)
 
 
 def _oid(commit: Node | None) -> str | None:

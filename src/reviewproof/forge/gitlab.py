@@ -7,7 +7,6 @@ from typing import Any
 from urllib.parse import quote
 
 from reviewproof.forge.client import Client, pages, patiently
-from reviewproof.forge.coderabbit import is_review_body
 from reviewproof.forge.pulls import (
     Account,
     EarlierText,
@@ -18,6 +17,7 @@ from reviewproof.forge.pulls import (
     Repository,
     Summary,
     Thread,
+    head_when,
 )
 from reviewproof.records import Issue
 
@@ -45,10 +45,10 @@ class GitLab:
             updated = datetime.fromisoformat(node["updated_at"])
             yield Listed(node["iid"], _merged_at(node), updated, node.get("user_notes_count") != 0)
 
-    def pull(self, number: int) -> Pull | None:
+    def pull(self, number: int, *, unmerged: bool = False) -> Pull | None:
         path = f"{self._project}/merge_requests/{number}"
         node = self._get(path)
-        if node["state"] != "merged":
+        if node["state"] != "merged" and not unmerged:
             return None
         versions = sorted(self._list(f"{path}/versions"), key=lambda version: version["id"])
         bases = {v["head_commit_sha"]: v["base_commit_sha"] for v in versions}
@@ -65,8 +65,8 @@ class GitLab:
                 current = bases.get(_head_when(notes[0], versions))
                 base = current if notes[0].get("commit_id") else position["base_sha"]
                 bases.setdefault(position["head_sha"], base)
-            elif notes and is_review_body(posts[0].text):
-                summaries.append(Summary(_head_when(notes[0], versions), posts[0]))
+            elif notes:
+                summaries.append(_summary(notes[0], posts[0], versions))
         return Pull(
             number=number,
             author=self._account(node["author"]),
@@ -74,7 +74,8 @@ class GitLab:
             description=node["description"] or "",
             created_at=node["created_at"],
             merged_at=_merged_at(node),
-            target=(node.get("diff_refs") or {}).get("base_sha") or bases[node["sha"]],
+            target=(node.get("diff_refs") or {}).get("base_sha")
+            or ("" if unmerged else bases[node["sha"]]),
             final=node["sha"],
             ref=f"refs/merge-requests/{number}/head",
             threads=tuple(threads),
@@ -138,6 +139,14 @@ def _head_when(note: Node, versions: list[Node]) -> str | None:
     written = datetime.fromisoformat(note["created_at"])
     pushed = [v for v in versions if datetime.fromisoformat(v["created_at"]) <= written]
     return pushed[-1]["head_commit_sha"] if pushed else None
+
+
+def _summary(note: Node, post: Post, versions: list[Node]) -> Summary:
+    """An edited note's earlier texts are lost, so it counts for the head of its last edit."""
+    edited = None if note.get("resolved") else note.get("updated_at")  # resolving moves it too
+    time = datetime.fromisoformat(edited or note["created_at"])
+    heads = [(datetime.fromisoformat(v["created_at"]), v["head_commit_sha"]) for v in versions]
+    return Summary(head_when(time, post.text, heads), post, conversation=True, time=time)
 
 
 def _thread(note: Node, posts: tuple[Post, ...], versions: list[Node]) -> Thread:

@@ -1,6 +1,7 @@
 """A PR as every forge is made to describe it."""
 
-from collections.abc import Iterable, Iterator, Mapping
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal, Protocol
@@ -75,11 +76,24 @@ def review_times(threads: Iterable[Thread]) -> dict[str, datetime]:
 
 @dataclass(frozen=True)
 class Summary:
-    """The body of a review."""
+    """The body of a review, a comment in the conversation, or a thumbs-up on the PR."""
 
     commit: str | None
     post: Post
     approves: bool = False
+    conversation: bool = False
+    thumbs_up: bool = False
+    time: datetime | None = None  # when it got this text
+
+
+def head_when(time: datetime, text: str, heads: Sequence[tuple[datetime, str]]) -> str | None:
+    """The commit that a comment is about: the last that it names, or else the head of its time.
+
+    `heads` are the commits of a PR, each with a time at which it was the head, in order.
+    """
+    known = [commit for since, commit in heads if since <= time] or [c for _, c in heads[:1]]
+    named = set(re.findall(r"\b([0-9a-f]{7})[0-9a-f]*\b", text))
+    return next(reversed([commit for commit in known if commit[:7] in named] or known), None)
 
 
 @dataclass(frozen=True)
@@ -133,5 +147,5 @@ class Forge(Protocol):
     def merged(self) -> Iterator[Listed | None]:
         """Merged PRs, the last updated first, read lazily. None for one that can't be listed."""
 
-    def pull(self, number: int) -> Pull | None:
-        """None if the PR is not merged."""
+    def pull(self, number: int, *, unmerged: bool = False) -> Pull | None:
+        """None if the PR is not merged. With `unmerged`, such a PR's `merged_at` means nothing."""

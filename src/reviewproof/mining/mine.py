@@ -5,9 +5,11 @@ from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path
 
+from reviewproof.contracts import Services
 from reviewproof.engine.config import Config
 from reviewproof.engine.funnel import update_funnel
 from reviewproof.forge.address import parse_address
+from reviewproof.forge.bots.reviews import BotReader
 from reviewproof.forge.client import Client, reading_answers
 from reviewproof.forge.github import GitHub
 from reviewproof.forge.gitlab import GitLab
@@ -23,6 +25,7 @@ from reviewproof.mining.options import MineOptions
 from reviewproof.records import Funnel
 from reviewproof.records.mining import MinedRepo
 from reviewproof.store import Benchmark
+from reviewproof.util.budget import Budget
 from reviewproof.util.errors import InputError, SetupError, Stopped
 from reviewproof.util.files import locked
 
@@ -64,8 +67,10 @@ def _mine_comments(repo: str, into: Path | str, config: Config, options: MineOpt
     with closing(Client(address)) as client:
         forge: Forge = GitHub(client) if address.kind == "github" else GitLab(client)
         repository = _repository(forge, client)
-        roles = Roles(options.bot, options.human)
-        maker = CaseMaker(repository, address.kind, roles, options.linked_issue)
+        services = Services(Budget(config.budget), config.folder, config.models, bots=config.bots)
+        bots = BotReader(services, options.bot)
+        roles = Roles([*options.bot, *bots.profiles.users], options.human)
+        maker = CaseMaker(repository, address.kind, roles, options.linked_issue, bots)
         clones = Clones(config.repos, config.cache.resolve() / "clones")
         harvester = Harvester(forge, maker, clones, client.token, config.jobs)
         bench = Benchmark.create(into)

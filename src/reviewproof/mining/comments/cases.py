@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Set
 from dataclasses import dataclass, field
 
-from reviewproof.forge.bots import bot_reviews
-from reviewproof.forge.coderabbit import without_release_notes
+from reviewproof.forge.bots.coderabbit import without_release_notes
+from reviewproof.forge.bots.reviews import BotReader
 from reviewproof.forge.pulls import Pull, Repository, Thread, review_times, text_at
 from reviewproof.forge.speakers import Pseudonyms, Roles, same
 from reviewproof.git import Clone
@@ -40,6 +40,7 @@ class CaseMaker:
     source: str
     roles: Roles
     linked_issue: bool = False
+    bots: BotReader = field(default_factory=BotReader)
 
     def refusal(self, pull: Pull) -> Mined | None:
         """Why a PR gives no case, where that is plain without a clone."""
@@ -75,7 +76,7 @@ class CaseMaker:
         if case is None:
             return self.dropped(pull, TOO_LARGE)
         dropped += Counter({"on another commit": sum(map(len, by_commit.values()))})
-        reviews = bot_reviews(
+        reviews = self.bots.reviews(
             head,
             (thread for thread in threads if not thread.carried),
             pull.summaries,

@@ -59,7 +59,7 @@ def summarise(
     if partial := [name for name, count in bots.items() if count < len(ids)]:
         log.warning(
             "%s left no review on some cases' commits, and will be scored on the others only; "
-            "this flatters a bot that stays silent when it finds nothing",
+            "`--reviewer NAME=hosted:LOGIN` sends a bot every case",
             ", ".join(partial),
         )
     return MineResult(

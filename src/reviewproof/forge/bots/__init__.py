@@ -1,0 +1,1 @@
+"""Review bots: their profiles, and what their messages mean."""

@@ -47,3 +47,7 @@ from .util.errors import SetupError as SetupError
 from .util.errors import StepError as StepError
 from .util.errors import Stopped as Stopped
 from .workflows.doctor import doctor as doctor
+from .workflows.evaluate import evaluate as evaluate
+from .workflows.evaluate import plan_evaluation as plan_evaluation
+from .workflows.init import Choices as Choices
+from .workflows.init import init as init

@@ -101,8 +101,3 @@ class Fixer(Protocol):
 
         At a time or step limit, leave a note and return what there is; with no edit yet, raise.
         """
-
-
-# A factory raises InputError or SetupError for what is wrong or missing, before any trial starts.
-ReviewerFactory = Callable[[Spec, Services], Reviewer]
-FixerFactory = Callable[[Spec, Services], Fixer]

@@ -177,4 +177,5 @@ def test_the_funnel_rows_account_for_every_pr_and_thread(github, project):
     seen, kept = github.note.stages()
     assert (seen.cases, seen.comments, kept.cases, kept.comments) == (3, 3, 1, 1)
     assert kept.dropped == {"by the PR's author": 1, "by a bot": 1}
-    assert github.note.dropped_pulls == {"no review threads": 1, "no human review comments": 1}
+    reasons = {pull.reason for pull in github.note.pulls}
+    assert reasons == {None, "no review threads", "no human review comments"}

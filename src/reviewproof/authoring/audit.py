@@ -2,16 +2,16 @@
 
 import logging
 from collections.abc import Iterable
-from functools import partial
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from reviewproof.authoring.flags.subject_audit import audit_subject
 from reviewproof.engine.config import Config
 from reviewproof.engine.context import Context
-from reviewproof.engine.grader import Grader, open_grader
+from reviewproof.engine.grader import Grader
 from reviewproof.engine.parallel import in_parallel
 from reviewproof.records import CaseAudit, Failure, Oracle, OracleAudit, Record
-from reviewproof.util.errors import StepError
+from reviewproof.util.errors import InputError, StepError
 
 log = logging.getLogger(__name__)
 
@@ -29,23 +29,42 @@ class AuditResult(Record):
     faults: dict[str, Failure]
 
 
-def audit(benchmark: Path | str, config: Config | None = None) -> AuditResult:
-    """Flag weak oracles and measure each one's kind. Reports use the stored result."""
+def audit(
+    benchmark: Path | str, config: Config | None = None, *, oracle: str | None = None
+) -> AuditResult:
+    """Flag weak oracles and measure each one's kind. Reports use the stored result.
+
+    Args:
+        benchmark: The benchmark's folder.
+        config: The cases, the sandbox and `repeats`.
+        oracle: Only the oracles whose id matches this glob.
+
+    Example:
+        >>> audit("bench", Config(case=("acme__shop-7@*",)), oracle="c1").oracles[0].flags
+    """
     context = Context(benchmark, config)
-    case_ids = [case for case in context.case_ids() if context.bench.oracles(case)]
+
+    def chosen(case: str) -> list[Oracle]:
+        return [o for o in context.bench.oracles(case) if fnmatchcase(o.id, oracle or "*")]
+
+    case_ids = [*filter(chosen, context.case_ids())]
+    if oracle and not case_ids:
+        raise InputError(f"no oracle of these cases matches {oracle!r}")
     with context.executing():
         case_ids = context.with_clones(case_ids)
-        parts = in_parallel("auditing", partial(_audit_case, context), case_ids, context.width)
+        parts = in_parallel(
+            "auditing", lambda c: _audit_case(context, c, chosen(c)), case_ids, context.width
+        )
     return AuditResult(
         oracles=tuple(oracle for part in parts for oracle in part.oracles),
         faults={case: fault for part in parts for case, fault in part.faults.items()},
     )
 
 
-def _audit_case(context: Context, case_id: str) -> AuditResult:
+def _audit_case(context: Context, case_id: str, oracles: list[Oracle]) -> AuditResult:
     repeats = context.config.repeats or DEFAULT_REPEATS
     try:
-        grader = open_grader(context, case_id)
+        grader = Grader(context, *context.open_case(case_id), oracles)
         grader.choose_environments()
         audits = [audit_oracle(grader, oracle, repeats) for oracle in grader.oracles]
     except StepError as error:

@@ -7,6 +7,8 @@ from reviewproof.authoring import audit as pipeline
 from reviewproof.cli.app import WORK_REMAINS, printable
 from reviewproof.cli.options import Bench, Distributed, Format
 
+_NAMED = 20  # with more oracles than this, the sound ones are only counted
+
 
 def audit(
     bench: Bench,
@@ -15,10 +17,13 @@ def audit(
     repeats: Annotated[
         int | None, Parameter(help="Runs on the head and on the reference; 3 by default.")
     ] = None,
+    oracle: Annotated[
+        str | None, Parameter(help="Only oracles whose id matches this glob.")
+    ] = None,
     format: Format = "table",
     options: Distributed | None = None,
 ) -> int:
-    result = pipeline.audit(bench, (options or Distributed()).load(repeats=repeats))
+    result = pipeline.audit(bench, (options or Distributed()).load(repeats=repeats), oracle=oracle)
     print(result.model_dump_json(indent=1) if format == "json" else printable(describe(result)))
     return WORK_REMAINS if result.faults else 0
 
@@ -34,8 +39,14 @@ def describe(result: pipeline.AuditResult) -> str:
         f"  {count:>4} {name}" for name, count in (*flags.most_common(), *kinds.most_common())
     ]
     for oracle in oracles:
-        if oracle.flags or oracle.unchecked:
-            lines += ["", f"{oracle.case} {oracle.oracle}"]
+        if oracle.flags or oracle.unchecked or len(oracles) <= _NAMED:
+            lines += ["", f"{oracle.case} {oracle.oracle}{_soundness(oracle)}"]
             lines += [f"  {flag}: {evidence}" for flag, evidence in oracle.evidence.items()]
             lines += [f"  not checked, {name}: {why}" for name, why in oracle.unchecked.items()]
     return "\n".join(lines)
+
+
+def _soundness(oracle: pipeline.AuditedOracle) -> str:
+    doubts = {"passes-untouched", "fails-on-reference", "flaky", "all"}
+    is_sound = doubts.isdisjoint([*oracle.flags, *oracle.unchecked.keys() - {"flaky"}])
+    return ": fails on the head, passes on the fix" if is_sound else ""

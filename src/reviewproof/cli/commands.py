@@ -4,6 +4,8 @@ SUMMARY = "Score AI code reviewers by what happens when you act on their finding
 
 COMMANDS = {
     "demo": ("demo:demo", "Score sample reviewers on a bundled, made-up project."),
+    "init": ("evaluate:init", "Write a reviewproof.toml for this repository."),
+    "evaluate": ("evaluate:evaluate", "Go from this repository to a verdict; it resumes."),
     "doctor": ("doctor:doctor", "Check what this machine can run."),
     "import c-crab": ("import_c_crab:import_c_crab", "Import c-CRAB's cases, oracles and results."),
     "import swe-care": ("exchange:import_swe_care", "Import SWE-CARE's cases."),

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from reviewproof.cli.options import Format, Jobs, SandboxOption
+from reviewproof.cli.options import Details, Format, Jobs, SandboxOption
 from reviewproof.demo.run import run_demo
 from reviewproof.engine.config import Config
 from reviewproof.report.render import render
@@ -18,12 +18,13 @@ def demo(
     into: Annotated[Path | None, Parameter(help="Keep the benchmark in this folder.")] = None,
     jobs: Jobs = None,
     sandbox: SandboxOption = None,
+    details: Details = False,
     format: Format = "table",
 ) -> None:
     given = {"jobs": jobs, "sandbox": sandbox}
     config = validate(Config, {k: v for k, v in given.items() if v is not None}, "options")
-    print(render(run_demo(into, config), format))
+    print(render(run_demo(into, config), format, details=details))
     if into is None:
         log.info("To keep the results and try other commands on them, add `--into FOLDER`.")
     else:
-        log.info("Next: reviewproof report %s --format html --output report.html", into)
+        log.info("For the page: reviewproof report %s --output report.html", into)

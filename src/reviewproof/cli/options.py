@@ -18,6 +18,9 @@ Format = Annotated[Literal["table", "json"], Parameter(help="How to print the re
 Jobs = Annotated[int | None, Parameter(help="How much to run at once.")]
 SandboxOption = Annotated[SandboxChoice | None, Parameter(help="Where code runs.")]
 Dollars = Annotated[float | None, Parameter(help="Stop once this many dollars are spent.")]
+Reviewers = Annotated[
+    tuple[str, ...], Parameter(help="NAME=SPEC, a spec, or a name from the config; repeatable.")
+]
 Details = Annotated[bool, Parameter(help="Show every table and note, not only the verdict.")]
 Margin = Annotated[
     float | None, Parameter(help="The points of pass rate that don't matter; 10 by default.")

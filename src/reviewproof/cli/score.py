@@ -9,13 +9,12 @@ from rich.table import Table
 from reviewproof.cli.app import WORK_REMAINS, printable
 from reviewproof.cli.options import Bench, Dollars, Execution, Format
 from reviewproof.engine.config import Config
-from reviewproof.engine.plugins import parse_spec, split_name
+from reviewproof.engine.plugins import parse_spec
 from reviewproof.records.scores import ScoreTables
 from reviewproof.report.scores import summarise_scores
 from reviewproof.scoring import score as pipeline
 from reviewproof.store import Benchmark
 from reviewproof.util.errors import InputError
-from reviewproof.util.files import validate
 
 log = logging.getLogger(__name__)
 
@@ -39,7 +38,7 @@ def score(
     format: Format = "table",
     options: Execution | None = None,
 ) -> int:
-    config = _with_scorers((options or Execution()).load(budget=budget), scorer)
+    config = (options or Execution()).load(budget=budget).choosing("scorers", scorer)
     config = _with_judges(config, {"judges": judge or None, "repeats": judge_repeats})
     summary = pipeline.score(bench, config)
     store = Benchmark(bench)
@@ -54,16 +53,6 @@ def score(
         log.warning("%d scores are missing (%s); run again to retry them", count, first)
         return WORK_REMAINS
     return 0
-
-
-def _with_scorers(config: Config, given: tuple[str, ...]) -> Config:
-    chosen: dict[str, object] = {}
-    for text in dict.fromkeys(given):
-        name, spec = split_name(text)
-        if name in chosen:
-            raise InputError(f"two scorers are named {name}; name each with NAME=SPEC")
-        chosen[name] = config.scorers.get(text, spec)
-    return validate(Config, dict(config) | {"scorers": chosen}, "--scorer") if given else config
 
 
 def _with_judges(config: Config, options: dict[str, object]) -> Config:

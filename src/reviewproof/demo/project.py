@@ -6,7 +6,7 @@ from pathlib import Path
 from reviewproof.demo.script import HumanRemark, ScriptedPr, scripted_prs
 from reviewproof.git import Clone, complete_case
 from reviewproof.git.command import git
-from reviewproof.records import Case, Change, Comment, Oracle, Recipe, case_id
+from reviewproof.records import Bug, Case, Change, Comment, Oracle, Recipe, case_id
 from reviewproof.store import Benchmark
 
 REPO = "demo/larder"
@@ -21,17 +21,27 @@ def write_project(bench: Benchmark) -> None:
         change = Change(repo=REPO, pr_number=number, head=head, title=pr.title)
         comments = {f"c{n}": remark for n, remark in enumerate(pr.comments, 1)}
         case = Case(
-            id=case_id(REPO, number, head),
+            id=case_id(REPO, "planted" if pr.planted else number, head),
             change=change,
-            comments=tuple(_comment(name, pr, remark) for name, remark in comments.items()),
+            comments=tuple(
+                _comment(name, pr, remark) for name, remark in comments.items() if not pr.planted
+            ),
             source="demo",
             language="Python",
         )
         for name, remark in comments.items():
-            oracle = Oracle(id=name, comment=name, filename="test_oracle.py", code=remark.oracle)
-            bench.save_oracle(case.id, oracle)
+            bench.save_oracle(case.id, _oracle(name, pr, remark))
         bench.save_recipe(case.id, Recipe(python="current"))
         bench.save_case(complete_case(case, clone))
+
+
+def _oracle(name: str, pr: ScriptedPr, remark: HumanRemark) -> Oracle:
+    oracle = Oracle(id=name, comment=name, filename="test_oracle.py", code=remark.oracle)
+    if pr.planted is None:
+        return oracle
+    said = _comment(name, pr, remark).model_dump(include={"text", "file", "start_line", "end_line"})
+    bug = Bug(**said, kind=pr.planted)
+    return oracle.model_copy(update={"source": "planted", "comment": None, "bug": bug})
 
 
 def _comment(name: str, pr: ScriptedPr, remark: HumanRemark) -> Comment:
@@ -59,7 +69,8 @@ def _write_repository(path: Path) -> Clone:
     prs = scripted_prs()
     start = {"larder/__init__.py": "", "README.md": "A made-up grocery shop.\n"}
     for pr in prs.values():
-        start |= {pr.file: pr.base, f"tests/test_{Path(pr.file).name}": pr.tests}
+        start |= {pr.file: pr.base}
+        start |= {f"tests/test_{Path(pr.file).name}": pr.tests} if pr.tests else {}
     stream = _commit("refs/heads/main", "Open the shop", start)
     for number, pr in prs.items():
         ref = f"refs/pull/{number}/head"

@@ -38,7 +38,7 @@ def run_demo(into: Path | str | None = None, config: Config | None = None) -> Re
     config = create_demo(into).model_copy(update=machine | {"sandbox": _sandbox(given)})
     for fault in run(into, config).faults:
         raise StepError(fault.kind, fault.fault, fault.message)
-    audit(into, config.model_copy(update={"repeats": 1}))
+    audit(into, config.model_copy(update={"repeats": 1, "case": ("*larder-[0-9]*",)}))
     score(into, config)
     return load_report(into, config)
 

@@ -2,16 +2,18 @@
 
 import logging
 import os
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Literal, Self, TypeVar
 
 from pydantic import BaseModel, Field
 
 from reviewproof.records import Case, Name, Recipe, Record
 from reviewproof.sandbox import SandboxChoice
 from reviewproof.store.damage import MANIFEST
+from reviewproof.util.errors import InputError
 from reviewproof.util.files import read_text, read_toml, validate
 
 log = logging.getLogger(__name__)
@@ -30,6 +32,8 @@ def _default_cache() -> Path:
 class Config(Record):
     """A reviewer, fixer or scorer is a spec, or a table with `spec` and that kind's options."""
 
+    repository: str = "."  # what `evaluate` mines: a folder, owner/name or a URL
+    benchmark: Path = Path("reviewproof-bench")  # where it keeps its work
     repos: Path | None = None
     case: tuple[str, ...] = ()
     jobs: int = Field(default_factory=lambda: min(os.cpu_count() or 1, 8), ge=1, le=256)
@@ -80,6 +84,19 @@ class Config(Record):
             validate(cls, data, path)
         given = {key: value for key, value in overrides.items() if value is not None}
         return validate(cls, data | given, "options")
+
+    def choosing(self, table: Literal["reviewers", "scorers"], given: Sequence[str]) -> Self:
+        """Replace a table by these entries: NAME=SPEC, a spec, or the name of one of its own."""
+        chosen: dict[str, object] = {}
+        for text in dict.fromkeys(given):
+            named = re.fullmatch(r"([^:=]*)=(.*)", text, re.DOTALL)
+            name, spec = (named[1], named[2]) if named else (text.partition(":")[0], text)
+            if (name := name.strip()) in chosen:
+                raise InputError(f"two {table} are named {name}; name each with NAME=SPEC")
+            chosen[name] = getattr(self, table).get(text, spec)
+        if not chosen:
+            return self
+        return validate(type(self), dict(self) | {table: chosen}, f"--{table.removesuffix('s')}")
 
     def section(self, name: str, model: type[M], /, **overrides: object) -> M:
         given = {key: value for key, value in overrides.items() if value is not None}

@@ -1,5 +1,6 @@
 """The grader: finds a case's environments, verifies its oracles, and runs them on fixes."""
 
+import logging
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -12,6 +13,8 @@ from reviewproof.environments import BuildFailure, Environment
 from reviewproof.git import Checkout
 from reviewproof.records import Case, Oracle, Recipe, SetAside, Standing, Verdict, digest
 from reviewproof.store import Stored
+
+log = logging.getLogger(__name__)
 
 # Raise it when a change to grading could change a verdict. Stored fixes are then graded again.
 GRADING_VERSION = 2
@@ -163,6 +166,11 @@ class Grader:
                 self.environments[language] = candidate
             if len(passed) == len(oracles):
                 break
+            name, why = next((name, c.problem) for name, c in checks.items() if c.problem)
+            place = candidate.info.description
+            log.info(
+                "%s: in %s, %s %s; looking for another environment", self.case.id, place, name, why
+            )
         self.references |= best or {}
         for oracle in oracles:
             if oracle.id not in self.references:

@@ -64,13 +64,6 @@ def parse_spec(name: str, entry: str | Mapping[str, object]) -> Spec:
     return Spec(name, kind, argument.strip(), {k.replace("-", "_"): v for k, v in options.items()})
 
 
-def split_name(text: str) -> tuple[str, str]:
-    """`NAME=SPEC` as typed on the command line. A bare spec is named after its kind."""
-    if named := re.fullmatch(r"([^:=]*)=(.*)", text, re.DOTALL):
-        return named[1].strip(), named[2]
-    return text.partition(":")[0].strip(), text
-
-
 def load(role: Role, spec: Spec, services: Services) -> Any:
     """Build the object that `spec` names, by calling its factory with `(spec, services)`."""
     if target := _BUILT_IN[role].get(spec.kind):
@@ -119,7 +112,7 @@ def open_tool(role: Literal["reviewer", "fixer"], spec: Spec, services: Services
 
 def outside_reach(spec: Spec, profile: Profile) -> str | None:
     """Why a reviewer could look the fix up, where its profile doesn't say so."""
-    if spec.kind not in _BUILT_IN["reviewer"]:
+    if spec.kind not in _BUILT_IN["reviewer"] and not spec.kind.startswith("reviewproof."):
         return "is a plug-in, which runs outside the sandbox"
     allowed = profile.settings.get("allow")
     hosts = (

@@ -128,8 +128,10 @@ class Exposure:
         return {"PATH": ":".join([*own, *system])} if own else {}
 
     def _refuse_hidden(self, path: Path) -> None:
+        """One file of a work tree may be named, since a team keeps its review script there."""
         for folder in self._services.hidden:
-            if path.resolve().is_relative_to(folder):
+            is_own_script = path.is_file() and (folder / ".git").exists()
+            if path.resolve().is_relative_to(folder) and not is_own_script:
                 raise SetupError(
                     f"{self._owner}: {path} is inside {folder}, which holds oracles or later "
                     "commits and is never shown to a tool; move it out"

@@ -9,7 +9,7 @@ from urllib.parse import SplitResult, urlsplit
 
 from reviewproof.records import Change
 from reviewproof.util import secrets
-from reviewproof.util.errors import InputError, SetupError
+from reviewproof.util.errors import InputError, MissingKey, SetupError
 
 log = logging.getLogger(__name__)
 
@@ -37,7 +37,7 @@ class Address:
         if not token and self.kind == "github":
             token = os.environ.get("GH_TOKEN", "").strip()
         if not token:
-            raise SetupError(f"set {variable} to a token with {TOKEN_NEEDS[self.kind]}")
+            raise MissingKey(f"set {variable} to a token with {TOKEN_NEEDS[self.kind]}")
         if not re.fullmatch(r"[!-~]+", secrets.remember(token)):
             raise SetupError(f"{variable} holds spaces or other characters that no token has")
         return token

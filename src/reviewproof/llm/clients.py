@@ -18,7 +18,7 @@ from reviewproof.llm.identity import vendor_of
 from reviewproof.llm.options import ModelOptions
 from reviewproof.llm.providers import PROVIDERS
 from reviewproof.util import secrets
-from reviewproof.util.errors import SetupError
+from reviewproof.util.errors import MissingKey, SetupError
 
 _MODULES = {"azure": "openai", "vertex": "google"}  # in pydantic_ai.models, and our extras' names
 _GOOGLE_SCOPE = "https://www.googleapis.com/auth/cloud-platform"
@@ -190,4 +190,4 @@ class Client:
 
     def _no_login(self, login: str) -> SetupError:
         variable = PROVIDERS[self._endpoint.provider].key_envs[0]
-        return SetupError(f"the model {self._endpoint.model} needs {variable}, or {login}")
+        return MissingKey(f"the model {self._endpoint.model} needs {variable}, or {login}")

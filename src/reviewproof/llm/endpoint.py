@@ -9,7 +9,7 @@ from reviewproof.llm.identity import vendor_of
 from reviewproof.llm.options import ModelOptions
 from reviewproof.llm.providers import PROVIDERS, Api, Provider, first_set
 from reviewproof.util import secrets
-from reviewproof.util.errors import InputError, SetupError
+from reviewproof.util.errors import InputError, MissingKey, SetupError
 
 NO_KEY = "no-key"  # keeps a client from reading the vendor's variable
 
@@ -62,7 +62,7 @@ def _own_url(provider: Provider, model: str, dry_run: bool) -> str:
         return provider.url.format(AWS_REGION=region)
     if dry_run:
         return "https://unknown.invalid"
-    raise SetupError(f"the model {model} needs the environment variable {needed[1]}, or a `url`")
+    raise MissingKey(f"the model {model} needs the environment variable {needed[1]}, or a `url`")
 
 
 def _as_the_client_wants(kind: str, url: str) -> str:

@@ -41,11 +41,6 @@ class Mining(Record):
     def pulls(self) -> list[MinedPull]:
         return [pull for repo in self.repos.values() for pull in repo.pulls.values()]
 
-    @property
-    def dropped_pulls(self) -> dict[str, int]:
-        """How many PRs gave no case, by reason, the commonest first."""
-        return dict(Counter(pull.reason for pull in self.pulls if pull.reason).most_common())
-
     def stages(self) -> tuple[FunnelStage, FunnelStage]:
         """The funnel's first rows: all that was seen, and what became cases."""
         pulls = self.pulls

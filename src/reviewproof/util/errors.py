@@ -17,6 +17,10 @@ class SetupError(ReviewproofError):
     """A program, key, clone, extra or sandbox is missing. The CLI exits 2."""
 
 
+class MissingKey(SetupError):
+    """An environment variable that should hold a key or token is not set."""
+
+
 class StepError(ReviewproofError):
     """One step of one case went wrong. It is stored as data and the run goes on.
 

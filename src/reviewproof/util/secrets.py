@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from typing import Any
 from urllib.parse import quote
 
-from reviewproof.util.errors import SetupError
+from reviewproof.util.errors import MissingKey
 
 BLANK = "[redacted]"
 _SHORTEST = 8  # shorter values are placeholders, such as "ollama"
@@ -106,7 +106,7 @@ def redact(text: str) -> str:
 def _value(variable: str, needed_by: str) -> str:
     value = os.environ.get(variable, "").strip()
     if not value:
-        raise SetupError(f"{needed_by} needs the environment variable {variable}, which is not set")
+        raise MissingKey(f"{needed_by} needs the environment variable {variable}, which is not set")
     return value
 
 

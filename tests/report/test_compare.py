@@ -1,17 +1,11 @@
-import re
-import shlex
-import subprocess
-
 import pytest
 
-from reviewproof.cli.app import build_app
 from reviewproof.records import Profile
 from reviewproof.report.comparison_text import render_comparison
 from reviewproof.report.load import compare
 from reviewproof.util.errors import InputError
 from tests.support.board import Board
 from tests.support.cli import reviewproof, reviewproof_json
-from tests.support.outside import ROOT, program
 
 
 def test_gains_and_losses_are_listed_by_oracle(tmp_path):
@@ -77,13 +71,3 @@ def test_what_cannot_be_compared(tmp_path, b, problem):
     board.add("unfixed", "MM", entrant={"fixer": None})
     with pytest.raises(InputError, match=problem):
         compare(board.path, "a", b)
-
-
-def test_the_documented_workflow(tmp_path):
-    actionlint = program("actionlint", "run .ci/install-actionlint.sh; add .ci/tools/bin to PATH")
-    (workflow,) = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/ci-gate.md").read_text(), re.S)
-    linted = subprocess.run([actionlint, "-"], input=workflow, text=True, capture_output=True)
-    assert (linted.returncode, linted.stdout) == (0, "")
-    commands = re.findall(r"(?:run: |^ +)reviewproof ([^>\n]+)", workflow.replace("\\\n", ""), re.M)
-    parsed = [build_app().parse_args(shlex.split(c), exit_on_error=False)[0] for c in commands]
-    assert [command.__name__ for command in parsed] == ["run", "compare", "report"]

@@ -1,4 +1,4 @@
-"""A user's shell command as a reviewer or fixer. docs/commands.md is its contract."""
+"""A user's shell command as a reviewer or fixer. docs/command-reviewers.md is its contract."""
 
 import json
 import re

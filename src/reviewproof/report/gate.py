@@ -8,7 +8,7 @@ from reviewproof.records.scores import delivered
 from reviewproof.report.rates import Estimator, Match
 from reviewproof.report.results import Results
 from reviewproof.report.schema import Figures, Pair
-from reviewproof.report.summary import noisier
+from reviewproof.report.summary import SEVERAL_TIMES, noisier
 from reviewproof.report.words import some
 from reviewproof.stats.rates import ALPHA, sign_flip_p
 
@@ -59,7 +59,9 @@ def gate(
         gaps = [(match, max(-p.difference, p.difference + margin)) for match, p in doubtful]
         cases = sum(estimator.cases_needed(match, len(pairs), gap) for match, gap in gaps)
         return undecided(f"{candidate} may be more than {points} worse than {baseline}", cases)
-    if noise and not any(pair.distinguishable and pair.difference > 0 for pair in pairs):
+    added = (sides[1].findings_per_case or 0) - (sides[0].findings_per_case or 0)
+    has_gained = any(pair.distinguishable and pair.difference > 0 for pair in pairs)
+    if noise and added >= SEVERAL_TIMES and not has_gained:
         cases = min(pair.cases_needed or 0 for pair in pairs if pair.difference > 0)
         return undecided(
             f"{candidate} makes {noise} the findings, and its gain may be chance", cases

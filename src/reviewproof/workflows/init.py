@@ -99,7 +99,7 @@ def init(
         limit=MINING["limit"],
         build_model=fixer.removeprefix("agent:") if fixer.startswith("agent:") else None,
     )
-    write_atomic(path, text)
+    write_atomic(path, text + "\n")
     there = "" if folder.resolve() == Path.cwd() else f"cd {shlex.quote(str(folder))} && "
     command = f"{there}reviewproof evaluate{' --dry-run' * is_paid}"
     return Initialised(path=path, found=_findings(found), next_command=command)

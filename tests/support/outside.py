@@ -13,7 +13,7 @@ def shared_data(name):
     """A file or folder of public test data, which is not part of this repository."""
     path = Path(os.environ.get("REVIEWPROOF_DATA", ROOT.parent / "shared/data")) / name
     if not path.exists():
-        pytest.skip(f"needs the public data set {name}; see docs/development.md")
+        pytest.skip(f"needs the public data set {name}; see CONTRIBUTING.md")
     return path
 
 

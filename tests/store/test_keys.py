@@ -5,7 +5,7 @@ import json
 import pytest
 
 from reviewproof import load_report
-from reviewproof.git.clones import _network_env
+from reviewproof.git.clones import network_env
 from reviewproof.records import Failure, Review
 from reviewproof.util import secrets
 from tests.released.team import Team
@@ -136,5 +136,5 @@ def test_a_token_goes_only_to_the_host_that_is_named_as_its_own(monkeypatch, ser
     monkeypatch.setenv("GITHUB_TOKEN", "dummy-forge-token")
     monkeypatch.setenv("GITHUB_SERVER_URL", server)
     for host in ("github.com", "git.invalid"):
-        env = _network_env(f"https://{host}/acme/shop.git", None)
+        env = network_env(f"https://{host}/acme/shop.git", None)
         assert ("Authorization" in str(env)) is (host == receiver)

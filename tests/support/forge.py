@@ -195,7 +195,7 @@ def _handler(respond):
                 self.end_headers()
                 self.wfile.write(body)
 
-        do_GET = do_POST = serve
+        do_GET = do_POST = do_PUT = do_PATCH = serve
 
         def log_message(self, *_):
             pass

@@ -33,6 +33,7 @@ _BUILT_IN: dict[Role, dict[str, str]] = {
         "pr-agent": "reviewers.pr_agent:PrAgentReviewer",
         "devin": "reviewers.devin:DevinReviewer",
         "coderabbit": "reviewers.coderabbit:CodeRabbitReviewer",
+        "hosted": "reviewers.hosted:HostedReviewer",
     },
     "fixer": {
         "cmd": "fixers.command:CommandFixer",
@@ -114,6 +115,8 @@ def outside_reach(spec: Spec, profile: Profile) -> str | None:
     """Why a reviewer could look the fix up, where its profile doesn't say so."""
     if spec.kind not in _BUILT_IN["reviewer"] and not spec.kind.startswith("reviewproof."):
         return "is a plug-in, which runs outside the sandbox"
+    if spec.kind == "hosted":
+        return "runs at its vendor, and may remember other cases or find the source repository"
     allowed = profile.settings.get("allow")
     hosts = (
         [str(entry).rpartition(":")[0] for entry in allowed] if isinstance(allowed, list) else []

@@ -121,7 +121,7 @@ class Clones:
                 try:
                     with staged_folder(path) as staged:
                         args = ("clone", "-q", "--bare", "--template=", "--", url, str(staged))
-                        git(staged, *args, env=_network_env(url, token))
+                        git(staged, *args, env=network_env(url, token))
                 except GitError as error:
                     self._unreachable[url] = (
                         f"could not clone {repo} ({error}); "
@@ -152,7 +152,7 @@ class Clones:
                 # Only we write to this clone, so a lock of git's was left by a kill.
                 for stale in clone.git_dir.glob("refs/**/*.lock") if names else ():
                     stale.unlink(missing_ok=True)
-                _fetch(clone, url, names, _network_env(url, token))
+                _fetch(clone, url, names, network_env(url, token))
         except GitError:
             if check:
                 raise
@@ -179,7 +179,7 @@ def pull_ref(case: Case) -> str:
     return f"refs/{kind}/{case.change.pr_number}/head"
 
 
-def _network_env(url: str, token: str | None) -> dict[str, str | None]:
+def network_env(url: str, token: str | None) -> dict[str, str | None]:
     """The token travels in variables, so it is neither in the arguments nor on disk.
 
     A URL stored in a benchmark could name any host, so a token from the environment goes only to

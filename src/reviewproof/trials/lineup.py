@@ -84,6 +84,8 @@ def _reviewers(context: Context, spec: Spec, fixer: Tool) -> Iterator[LoadedEntr
         profile = origin.reviewer.model_copy(update={"kind": "imported"})
         ready = partial(_imported_review, context, origin.name)
     else:
+        if spec.kind == "hosted" and context.config.cluster:
+            raise InputError(f"{spec.name}: a mirror serves one machine; run it without a cluster")
         bare = Spec(spec.name, spec.kind, spec.argument, options)
         reviewer = plugins.open_tool("reviewer", bare, context.services)
         profile = _as_run(context, reviewer.profile)

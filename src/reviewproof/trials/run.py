@@ -79,6 +79,9 @@ def _run(context: Context) -> RunSummary:
     with context.executing(tools), Threads(MAX_THREADS) as threads:
         # A seeded random order, so that a run that stops early has a fair sample.
         case_ids = sorted(context.with_clones(case_ids), key=digest)
+        for tool in (tool for tool in tools if tool.profile.kind == "hosted"):
+            for case_id in case_ids:  # before anything is sent or paid for
+                tool.loaded.check_case(context.open_case(case_id)[1])
         tidy_benchmark(context.bench.path)
         stopping = None
         if context.config.until_decided:

@@ -1,6 +1,7 @@
 """The hosted reviewer, one review at a time. The bots and their words are made up."""
 
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
@@ -11,8 +12,11 @@ from reviewproof.forge.address import parse_address
 from reviewproof.forge.mirror import repository, snapshot, waiting
 from reviewproof.forge.mirror.api import GitHubApi
 from reviewproof.git import Checkout
+from reviewproof.git.bundle import Bundle, BundledClone
+from reviewproof.git.rewrite import rewritten
 from reviewproof.reviewers.hosted import HostedReviewer
 from reviewproof.util.errors import InputError, SetupError, StepError, Stopped
+from tests.support.cli import reviewproof
 from tests.support.forge import TOKEN
 from tests.support.mirror import NAME, GitHubMirror, GitLabMirror
 from tests.support.runs import run_shop, trial_of
@@ -114,6 +118,17 @@ def test_the_planned_writes_are_those_that_happen(hub):
     verbs = [line.split()[0] for line in planned]
     assert [{"force-push": "push", "delete": "push"}.get(v, v) for v in verbs] == hub.forge.writes
     assert hub.forge.pulls[0].branch in planned[1]
+
+
+@pytest.mark.slow
+def test_a_dry_run_lists_each_repeats_writes_with_no_token(shop, lab):
+    arguments = ("run", shop.path, "--repos", shop.repos, "--fixer", "suggestions", "--dry-run")
+    arguments += ("--reviewer", "rabbit=hosted:coderabbitai", "--repeats", 2)
+    env = {"REVIEWPROOF_MIRROR": f"{lab.forge.url}/{NAME}/-/tree/main", "GITLAB_TOKEN": ""}
+    lines = reviewproof(*arguments, env=env).stdout.splitlines()
+    assert len({line for line in lines if line.startswith("rabbit would open a PR in acme/")}) == 2
+    assert sum("would comment '@coderabbitai full review'" in line for line in lines) == 2
+    assert not lab.forge.requests
 
 
 def test_a_case_with_only_a_diff_gets_its_base_from_that(hub):
@@ -298,6 +313,28 @@ def test_a_public_mirror_takes_only_commits_that_are_public(rig):
     assert rig.review(finds).count == 1
 
 
+def test_a_planted_case_is_sent_and_is_as_public_as_its_history(hub, tmp_path):
+    shop, origin = hub.shop, hub.task.checkout.clone
+    merged = SimpleNamespace(commit=shop.head, base=shop.base, date=origin.date(shop.head))
+    head, bundle = rewritten(origin, merged, {"shop.py": b"planted\n"}, "Add mean")
+    (path := tmp_path / "commits.bundle").write_bytes(bundle)
+    clone = BundledClone(origin, Bundle.read(path), hub.cache)
+    hub.task = replace(hub.task, checkout=Checkout(clone, "acme/shop", head, shop.base, hub.cache))
+    hub.forge.visibility, hub.forge.public = "public", {"acme/shop": [shop.base]}
+    with pytest.raises(SetupError, match="make the mirror private"):
+        hub.review(finds)
+    hub.forge.public["acme/shop"].append(shop.final)
+    hub.review(finds)
+    assert hub.forge.project.git("show", f"{hub.forge.pulls[0].reviewed}:shop.py") == "planted"
+
+
+def test_a_refused_push_says_why(lab):
+    lab.forge.project.git("config", "--add", "receive.hideRefs", "refs/heads/reviewproof")
+    with pytest.raises(StepError, match=r"push to the mirror acme/mirror failed: .*rejected"):
+        lab.review(finds)
+    assert not lab.forge.pulls
+
+
 def test_a_wrong_set_up_is_named_before_any_write(lab, monkeypatch):
     lab.forge.settings = {"auto_devops_enabled": True}
     for mirror, error, words in [
@@ -318,6 +355,8 @@ def test_a_wrong_set_up_is_named_before_any_write(lab, monkeypatch):
 def test_run_refuses_before_it_starts_and_gives_a_skip_no_verdict(lab, shop):
     reviewers = {"mine": {"spec": "hosted:acme-ai", **lab.forge.options}}
     options = {"reviewers": reviewers, "bots": {"acme-ai": TABLE}, "cache": lab.cache}
+    with pytest.raises(InputError, match="without a cluster"):
+        run_shop(shop, cluster=lab.forge.url, **options)
     lab.forge.visibility = "public"
     with pytest.raises(SetupError, match="make the mirror private"):
         run_shop(shop, **options)

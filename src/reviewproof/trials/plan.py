@@ -97,7 +97,8 @@ def _plan_for(
     review = one_step(profile, rates_for(spec, config.models), reviews, priced)
     fixer_rates = rates_for(parse_spec("fixer", config.fixer or ""), config.models)
     fix = one_step(loaded.fixer.profile, fixer_rates, fixes)
-    reviewing = review.times(counts["reviews"], config.calls if profile.paid else config.jobs)
+    at_once = config.calls if profile.paid else config.jobs
+    reviewing = review.times(counts["reviews"], 1 if profile.kind == "hosted" else at_once)
     fixing = fix.times(counts["fixes"], config.calls if loaded.fixer.profile.paid else config.jobs)
     return PlannedWork(
         trials=counts["trials"],
@@ -113,8 +114,8 @@ def _plan_for(
 
 def _work_left(
     loaded: LoadedEntrant, graders: Sequence[Grader]
-) -> tuple[Counter[str], list[Grader]]:
-    """The number of trials, reviews and fixes, and the case of each review that is due."""
+) -> tuple[Counter[str], list[tuple[Grader, int]]]:
+    """The number of trials, reviews and fixes, and each due review's case and repeat."""
     counts: Counter[str] = Counter()
     due = []
     for grader in graders:
@@ -122,7 +123,7 @@ def _work_left(
         for repeat in range(0 if loaded.ready and ready is None else loaded.entrant.repeats):
             trial = TrialRunner(grader, loaded, repeat)
             review = _stored_review(loaded, trial, ready)
-            due += [grader] * (review is None)
+            due += [(grader, repeat)] * (review is None)
             findings = review and first_findings(review, loaded.entrant.max_findings).active
             needs_fix = findings is None or (findings and not trial.fix_step(findings).stored())
             counts.update(
@@ -153,12 +154,16 @@ def _reviewing(loaded: LoadedEntrant, config: Config) -> tuple[Profile, Spec]:
     return Profile(kind="llm", paid=True), Spec(name, "llm", options=options)
 
 
-def _ask(reviewer: object, method: str, loaded: LoadedEntrant, due: Sequence[Grader]) -> list[Any]:
+def _ask(
+    reviewer: object, method: str, loaded: LoadedEntrant, due: Sequence[tuple[Grader, int]]
+) -> list[Any]:
     """What the reviewer says of each case, if it has that optional method and can tell."""
     answers = []
-    for grader in due if hasattr(reviewer, method) else ():
+    for grader, repeat in due if hasattr(reviewer, method) else ():
         future = loaded.entrant.reviewer.sees_future
         with suppress(StepError):
-            task = grader.context.task(grader.case, grader.checkout, Journal(), future=future)
+            task = grader.context.task(
+                grader.case, grader.checkout, Journal(), repeat, future=future
+            )
             answers.append(getattr(reviewer, method)(task))
     return [answer for answer in answers if answer is not None]

@@ -26,6 +26,8 @@ _ALLOWANCE = r"(limits?|quotas?|credits?|allowance|budget|cap|reviews)\b"
 _SPENT = r"(reached|exceeded|exceeds|hit|exhausted|used up|used all|out of|depleted)\b"
 _REVIEW = r"(reviews?|reviewing|analysis|scan)\b"
 _THIS = r"(pull request|merge request|pr|mr|diff|commit|changes?|files?)\b"
+# A notice ends with its verb, or goes on to say where or why.
+_REASON = r"(?=\s*([^\w\s]|$)| (because|as|since|due|for|on|in|at|after|until|with|to)\b)"
 _QUOTA = _any(
     rf"^(sorry\W+)?(@\S+,? )?(you|your|we|@\S+|this (org\w*|account|repo\w*|team|workspace))\b"
     rf"('ve|'re)?( \w+)?( (have|has|are|is))?( run)? {_SPENT}.{{0,50}}\b{_ALLOWANCE}",
@@ -33,12 +35,20 @@ _QUOTA = _any(
     rf"( (has|have) been| is| are| was)? {_SPENT}\W*$",
     rf"\b{_REVIEW}.{{0,60}}\b(rate.limited|{_SPENT}.{{0,30}}\b(quota|credits|usage limit))",
     r"\b(no|out of|insufficient) (\w+ )?(credits|reviews)( left| remaining|\W*$)",
-    r"^(usage|spend\w*|review) limits? (reached|exceeded)",
+    rf"^(usage|spend\w*|review) {_ALLOWANCE} {_SPENT}",
+    rf"\b(because|as|since) your .{{0,40}}\b{_ALLOWANCE}( \w+){{0,2}} {_SPENT}",
+    r"^((you|we)('re|'ve| are| have)( being| been)? rate.limited|too many requests)\W*$",
 )
 _SKIPPED = _any(
     rf"^(\w+ ){{0,3}}{_REVIEW}( (was|were|is|are|has been|have been))?( \w+ly)? "
     r"(skipped|failed|paused|disabled|cancell?ed|aborted|suspended|unavailable|timed out"
-    r"|turned off|not (available|enabled|run|performed)|could not be|encountered)",
+    rf"|turned off|not (available|enabled|run|performed)){_REASON}",
+    rf"^(\w+ ){{0,3}}{_REVIEW} (could not be|encountered)",
+    rf"^(this|the|your) {_THIS} (was|is|has|will)(n't| not)( be| been)? reviewed{_REASON}",
+    r"^\w+ is(n't| not) (enabled|installed|set up|configured) (for|on|in) (this|your) (repo|org)",
+    r"^too many (\w+ ){1,3}(for|to) review|\b(n't|not) have an? (\w+ )?(seat|licen[sc]e)\b",
+    rf"\berror (\w+ )?(while|during) (reviewing|(\w+ )?{_REVIEW})",
+    r"^(failed|unable) to generate (\w+ )?(suggestions|comments|feedback)",
     r"\b(unable to|(wasn't|not) able to|could ?n[o']t|can ?n?[o']t|failed to|won't|did ?n[o']t) "
     r"(review\b|be reviewed|(complete|finish|start|generate|run|perform) (\w+ ){0,2}review)",
     rf"^skipp(ed|ing) (\w+ ){{0,2}}({_REVIEW}|{_THIS})",
@@ -50,7 +60,8 @@ _SKIPPED = _any(
 )
 _WORKING = _any(
     rf"^(\w+ ){{0,3}}{_REVIEW}( (is|has been|has|was))? "
-    r"(in progress|triggered|started|queued|under ?way|running)",
+    r"(in progress|triggered|started|queued|under ?way|running|coming)",
+    rf"^(preparing|starting|running) (\w+ ){{0,2}}{_REVIEW}\W*$",
     rf"^(i'm |i am |\w+ is )?(currently |now )?(reviewing|analy[sz]ing) (\w+ ){{0,2}}{_THIS}",
 )
 _FAULTS = (
@@ -90,7 +101,7 @@ _COURTESY = _any(
     rf"^(\w+ )?{_REVIEW} (is )?(complete|completed|finished|done)\W*$|^claude finished\b",
     rf"^(i |we )?(found|left|have) (\d+|a few|some|one|two|three) (\w+ )?{_FAULTS}\W*$",
 )
-_CONDITION = _any(r"(when|whenever|if|unless|after|once|while|on|a|an|every|each)\b")
+_CONDITION = _any(r"(when|whenever|if|unless|after|once|while|on|a|an(?! error)|every|each)\b")
 _CONTRAST = _any(r"\b(but|however|though|although|except|unfortunately)\b")
 _DEFECT = _any(
     r"\.\w{1,5}:\d|\blines? \d",
@@ -98,6 +109,10 @@ _DEFECT = _any(
     r"|overflow\w*|deadlock\w*|null|unhandled|unchecked|off.by.one|regress\w*|vulnerab\w*)\b",
 )
 _ADVICE = _any(r"\b(should|must|consider|needs?|missing|fails?|without|not|\w+n't|twice|risk\w*)\b")
+_SERVICE = _any(
+    r"\b(review\w*|pull requests?|prs?|plans?|upgrad\w+|bill\w+|admin\w*|settings?|dashboard"
+    r"|usage|limits?|credits?|quotas?|subscri\w+|support|contact|please|try|wait|docs)\b"
+)
 _COUNT = _any(
     rf"\b(found|generated|posted) [1-9]\d* (\w+ )?{_FAULTS}",
     r"comments posted: [1-9]|\b[1-9]\d* comments? added",
@@ -112,13 +127,13 @@ def judge(lines: Iterable[str]) -> Kind:
     kinds = [kind for kind, _ in judged]
     claims = [(index, text) for index, (kind, text) in enumerate(judged) if kind == "claim"]
     if status := _opening_status(judged):  # what follows a notice explains it
-        return "claim" if any(_DEFECT.search(text) for _, text in claims) else status
+        return "claim" if any(_is_about_code(text) for _, text in claims) else status
     verdicts = [
         i for i, (k, text) in enumerate(judged) if k == "clean" and not _PARTLY.search(text)
     ]
     if verdicts and kinds[0] == "summary":  # a description goes on until the verdict
         claims = [(i, text) for i, text in claims if i > verdicts[-1] or _has_doubt(text)]
-    if claims:
+    if any(not (verdicts and text.endswith("!") and _is_slight(text)) for _, text in claims):
         return "claim"
     order: tuple[Kind, ...] = ("quota", "skipped", "working", "clean", "summary")
     return next((kind for kind in order if kind in kinds), "notice")
@@ -142,10 +157,20 @@ def stated_wait(text: str) -> float | None:
 
 
 def _opening_status(judged: list[tuple[Kind, str]]) -> Kind | None:
-    kinds = [kind for kind, _ in judged]
+    kinds = [kind for kind, text in judged if not (kind == "claim" and _is_slight(text))]
     if not kinds or kinds[0] not in STATUSES:
         return None
     return "quota" if "quota" in kinds else kinds[0]
+
+
+def _is_slight(sentence: str) -> bool:
+    """A few words beside a notice or a verdict, such as "Draft detected" or "Keep it up"."""
+    return 0 < len(sentence.split()) <= 3 and not _has_doubt(sentence) and "`" not in sentence
+
+
+def _is_about_code(sentence: str) -> bool:
+    is_off_topic = len(sentence.split()) >= 8 and not _SERVICE.search(sentence)
+    return is_off_topic or bool(_DEFECT.search(sentence))
 
 
 def _has_doubt(sentence: str) -> bool:

@@ -2,7 +2,7 @@
 # Every Debian package that the tests use. One script, because apt runs one install at a time.
 set -euo pipefail
 
-packages=(bubblewrap chromium git curl podman python3-pip runc)
+packages=(bubblewrap chromium firefox-esr git curl podman python3-pip runc)
 
 dpkg --status "${packages[@]}" >/dev/null 2>&1 && exit
 as_root=(env DEBIAN_FRONTEND=noninteractive)

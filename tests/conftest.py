@@ -6,6 +6,7 @@ import pytest
 from hypothesis import settings
 
 from reviewproof.datasets.import_c_crab import import_c_crab
+from reviewproof.datasets.import_martian import import_martian
 from reviewproof.sandbox import choose_sandbox
 from reviewproof.util.errors import SetupError
 from tests.support.containers import container, engine, engine_address  # noqa: F401
@@ -65,4 +66,11 @@ def no_sandbox(tmp_path):
 def c_crab(tmp_path_factory):
     folder = tmp_path_factory.mktemp("c-crab") / "bench"
     import_c_crab(shared_data("c-crab"), folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def martian(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("martian") / "bench"
+    import_martian(shared_data("martian"), folder)
     return folder

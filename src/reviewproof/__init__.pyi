@@ -26,7 +26,9 @@ from .records import Finding as Finding
 from .records import Profile as Profile
 from .records import Usage as Usage
 from .records.scores import Score as Score
+from .report.cases import load_case as load_case
 from .report.load import compare as compare
+from .report.load import compare_scores as compare_scores
 from .report.load import load_report as load_report
 from .report.render import render as render
 from .report.schema import Report as Report

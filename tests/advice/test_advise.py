@@ -3,6 +3,7 @@ import json
 import pytest
 
 from reviewproof.advice.advise import advise
+from reviewproof.advice.text import render_advice
 from reviewproof.engine.config import Config
 from reviewproof.report.load import load_report
 from reviewproof.util.errors import InputError
@@ -44,6 +45,24 @@ def test_a_model_sees_only_instructive_misses_and_is_asked_once(tmp_path):
     assert drafts == [f"- {LESSON}"] * 2
     assert len(server.requests) == 2  # one of them the repair
     assert quoted(board, server.requests[0].text) == set(sound)
+
+
+def test_the_listed_misses_leave_the_held_out_half_unseen(tmp_path):
+    board = Board(tmp_path, 10).add("a", "F" * 10)
+    advice = advise(board.path, "a")
+    assert [miss.case for miss in advice.missed] == list(advice.drawn_from)
+    assert quoted(board, render_advice(advice, draft=True, details=True)) == set(advice.drawn_from)
+
+
+@pytest.mark.slow
+def test_without_a_model_misses_are_grouped_with_their_case_and_code(c_crab):
+    text = " ".join(reviewproof("advise", c_crab, "claude-code").stdout.split())
+    assert text.startswith("claude-code missed 159 of 234 known problems")
+    for part in ("functional correctness 106/152", "ansible/ansible 13/19", "dask/base.py 3/3"):
+        assert part in text
+    assert "OpenHands-8343@9d4e2af c3 openhands/llm/llm.py: Not a behavior change" in text
+    assert "'127.0.0.10.0.0.0'" in text
+    assert "INSTRUCTIONS" not in text
 
 
 def test_what_cannot_be_advised(tmp_path):

@@ -74,3 +74,26 @@ def test_a_wrong_folder_and_a_taken_name_are_refused(tmp_path):
     with pytest.raises(InputError, match="another reviewer named bot"):
         import_martian(release(tmp_path), bench.path)
     assert not bench.has_case(CASE)
+
+
+@pytest.mark.parametrize(
+    ("profile", "ids", "precision", "recall"),
+    [("strict", "c2", 0, 0), ("core", "c2 c3", 1 / 3, 1 / 2), ("all", "c1 c2 c3", 2 / 4, 2 / 3)],
+)
+def test_a_match_outside_the_profile_neither_earns_nor_costs(
+    tmp_path, profile, ids, precision, recall
+):
+    hits = [{"golden_comment": text, "matched_candidate": "Said"} for text in ("style", "perf")]
+    missed = [{"golden_comment": "bug"}]
+    release(tmp_path, tp=2, total_golden=3, true_positives=hits, false_negatives=missed)
+    with pytest.raises(InputError, match=r"shop\.json: .* none of Martian's categories"):
+        import_martian(tmp_path, tmp_path / "b", "core")
+    comments = [{"comment": name, "category": name} for name in ("style", "bug", "perf")]
+    golden = tmp_path / "offline/golden_comments/shop.json"
+    golden.write_text(json.dumps([{"url": URL, "comments": comments}]))
+    import_martian(tmp_path, tmp_path / "b", profile)
+    bench = Benchmark(tmp_path / "b")
+    figures = tables(bench).scores["bot"]
+    assert [comment.id for comment in bench.case(CASE).comments] == ids.split()
+    assert figures["martian-judge.precision"] == approx(precision)
+    assert figures["martian-judge.recall"] == approx(recall)

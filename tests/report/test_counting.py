@@ -185,7 +185,7 @@ def test_harm_and_attribution(tmp_path):
     board = Board(tmp_path, 3).add("a", ".F.", harm=Harm(tests=2))
     board.add("a", "P..", review=review, earned_by={"c0": (1,)}, harm=Harm(broken=["test_old"]))
     result = board.add("a", "..F", harm=Harm(reason="no related test")).report()
-    assert dict(result.reviewers["a"].harm) == {"cases": 1, "measured": 2}
+    assert dict(result.reviewers["a"].harm) == {"cases": 1, "measured": 2, "known": 2}
     assert "broken by acting on a (1 of 2 cases)" in " ".join(result.summary)
     earned = [(f.message, f.earned) for f in result.findings[:3]]
     assert earned == [("x", ()), ("y", ("c0",)), ("Something is off", None)]

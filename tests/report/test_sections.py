@@ -45,3 +45,38 @@ def test_more_cases_from_the_same_repository_are_not_promised_to_settle_a_gap(tm
     by_repository = board.report(report={"cluster_by": "repository"})
     assert "from new repositories" in " ".join(by_repository.summary)
     assert "from new repositories" not in shown(board)
+
+
+def test_harm_has_one_denominator_whether_or_not_there_was_a_fix(tmp_path):
+    board = Board(tmp_path, 3).add("loud", "PPP", harm=Harm(tests=1))
+    board.add("quiet", "MMM", review=Review(state="empty"))
+    text = shown(board.add("quiet", "P..", harm=Harm(tests=1, broken=["test_old"])))
+    assert "acting on quiet (1 of 3 cases)" in text
+    assert "1.0 1.0 0/3" in text
+    assert "0.3 1.0 1/3" in text
+
+
+def test_rejected_oracles_are_mentioned(tmp_path):
+    board = Board(tmp_path, 3).add("a", "PPF")
+    board.set_oracle(0, decision="rejected")
+    assert "2 oracles (1 more rejected by a person)" in render(board.report())
+
+
+def test_the_best_pair_need_not_hold_the_best_reviewer(tmp_path):
+    board = (
+        Board(tmp_path, 8).add("best", "FPPPPPFF").add("left", "PPPPFFFF").add("right", "FFFFPPPF")
+    )
+    (overlap,) = board.report().overlaps
+    assert overlap.alone == {"best": 0, "left": 1, "right": 1}
+    assert "The best pair is left and right: they caught 7 of 8" in shown(board)
+    assert "2 more than best alone" in shown(board)
+    assert board.add("late", "PPPPPP..").report().overlaps[0].problems == 6
+
+
+def test_a_short_report_keeps_every_verdict_and_its_warnings(tmp_path):
+    board = Board(tmp_path, 9)
+    for case in range(3, 9):
+        board.set_oracle(case, source="planted" if case < 6 else "escaped")
+    text = " ".join(render(board.add("a", "PPF" * 3).add("b", "PFM" * 3).report()).split())
+    assert text.count("No clear winner") == 3
+    assert "no review at all count as misses: b (3 of 9)" in text

@@ -1,4 +1,4 @@
-"""A real browser for pages: Playwright driving the Chromium on PATH.
+"""A real browser for pages: Playwright driving the Chromium on PATH, or Firefox.
 
 with chromium() as browser, Tab(browser, url) as tab:
     tab.page.get_by_role("button").click()
@@ -6,9 +6,11 @@ assert tab.errors == []
 """
 
 import os
+import socket
 from contextlib import contextmanager
 from urllib.parse import urlsplit
 
+from marionette_driver.marionette import Marionette
 from playwright.sync_api import sync_playwright
 
 from tests.support.outside import program
@@ -65,3 +67,25 @@ class Tab:
 
     def __exit__(self, *_):
         self._context.close()
+
+
+@contextmanager
+def firefox(folder):
+    """Mozilla's Marionette client on the Firefox of PATH, which can look up no host."""
+    name = os.environ.get("REVIEWPROOF_FIREFOX", "firefox-esr")
+    path = program(name, "apt-get install firefox-esr, or set REVIEWPROOF_FIREFOX")
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    browser = Marionette(
+        bin=path,
+        port=port,
+        headless=True,
+        prefs={"network.dns.disabled": True},
+        workspace=str(folder),
+        gecko_log=str(folder / "firefox.log"),
+    )
+    try:
+        browser.start_session()
+        yield browser
+    finally:
+        browser.cleanup()

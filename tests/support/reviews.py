@@ -4,6 +4,7 @@ from reviewproof.contracts import Services
 from reviewproof.engine import plugins
 from reviewproof.engine.config import Config
 from reviewproof.records import Case, Change, Comment, Entrant, Finding, Profile, Review
+from reviewproof.report.results import read_results
 from reviewproof.report.scores import summarise_scores
 from reviewproof.scoring.base import ScoreTask
 from reviewproof.scoring.score import score
@@ -56,7 +57,7 @@ def bench_with(folder, *pairs):
 
 
 def tables(bench):
-    return summarise_scores(bench, bench.case_ids(), bench.entrants())
+    return summarise_scores(read_results(bench, bench.case_ids(), bench.entrants()))
 
 
 def run_scorers(bench, config=None, **scorers):

@@ -1,4 +1,4 @@
-"""`advise`: draft review instructions from some cases' misses, and measure them on the others."""
+"""`advise`: list a reviewer's misses, draft instructions from some, and measure on the others."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -6,14 +6,16 @@ from pathlib import Path
 
 from reviewproof.advice.draft import category_of, model_draft, plain_draft
 from reviewproof.advice.measure import Measurement
+from reviewproof.advice.misses import Miss, MissCount, count_misses, describe_misses
 from reviewproof.engine.config import Config
 from reviewproof.engine.context import Context
-from reviewproof.records import Record, digest
+from reviewproof.records import Entrant, Record, digest
+from reviewproof.records.scores import delivered
 from reviewproof.report.comparison import Comparison
 from reviewproof.report.counting import scored_rows
-from reviewproof.report.load import executed_entrant
+from reviewproof.report.judged import judged_problems
 from reviewproof.report.rates import Estimator
-from reviewproof.report.results import Results, Row, read_results
+from reviewproof.report.results import Problem, Results, read_results
 from reviewproof.report.schema import ReportOptions
 from reviewproof.util.errors import InputError
 
@@ -25,13 +27,20 @@ class Misses(Record):
 
 
 class Advice(Record):
-    """`instructions` owe nothing to the `held_out` cases, on which `comparison` is made."""
+    """`instructions` owe nothing to the `held_out` cases, on which `comparison` is made.
+
+    The misses leave those cases out too, unless the reviewer can't be run again.
+    """
 
     notice: str | None
     reviewer: str
+    can_be_measured: bool  # its reviews were made here, and not imported
     drawn_from: tuple[str, ...]
     held_out: tuple[str, ...]
-    misses: tuple[Misses, ...]
+    problems: int  # that could have been missed
+    missed: tuple[Miss, ...]
+    groups: dict[str, tuple[MissCount, ...]]  # by category, kind, file, repository and so on
+    misses: tuple[Misses, ...]  # by category
     instructions: str
     comparison: Comparison | None = None
 
@@ -44,43 +53,72 @@ def advise(
     model: str | None = None,
     measure: bool = False,
 ) -> Advice:
-    """Without a `model`, the draft names the weak categories and quotes missed comments.
+    """List what a reviewer missed, and draft review instructions from it.
 
-    With `measure`, the config's reviewer of that name is run with the draft on the held-out
-    cases, and stored as `NAME+advice`.
+    Args:
+        benchmark: The benchmark's folder.
+        reviewer: Its name in the report. With no verdicts, the judges' matches say what it missed.
+        config: Its `case` patterns, and the reviewer and fixer to measure with.
+        model: Writes the draft. Without one, the draft names weak categories and quotes comments.
+        measure: Run the reviewer with the draft on the held-out cases, as `NAME+advice`.
+
+    Example:
+        >>> advise("bench", "mine").groups["file"][0]
     """
     context = Context(benchmark, config)
-    entrant = executed_entrant(context.bench, reviewer)
-    results = read_results(context.bench, context.case_ids(), [entrant])
-    learning, held_out = _split(context, results, reviewer)
-    held_out_ids = _case_ids(held_out)
-    measurement = Measurement(context, entrant, held_out_ids) if measure else None
-    lessons = _instructive(results, learning, reviewer)
-    missed = [row for row in lessons if row.cells[reviewer].share < 1]
+    entrant = context.bench.find_entrant(reviewer)
+    results = read_results(context.bench, context.case_ids(), {reviewer: entrant})
+    problems = _problems(results, entrant, reviewer)
+    drawn, held_out = _split(context, problems, reviewer)
+    can_be_measured = entrant.reviewer.kind not in ("recorded", "imported")
+    if measure and not (can_be_measured and entrant.fixer):
+        raise InputError(f"to measure advice, {reviewer} must have been run here, with a fixer")
+    measurement = Measurement(context, entrant, _case_ids(held_out)) if measure else None
+    listed = _sound(results, drawn if can_be_measured else problems, reviewer)
+    missed = [problem for problem in listed if problem.cells[reviewer].share < 1]
     if not missed:
         raise InputError(
             f"nothing to advise: in the cases that are not held out, {reviewer} delivered no "
             "review that missed a sound oracle"
         )
-    totals = Counter(map(category_of, lessons))
+    totals, held = Counter(map(category_of, listed)), set(held_out)
     counts = Counter(map(category_of, missed)).most_common()
-    instructions = model_draft(context, model, missed) if model else plain_draft(missed)
+    examples = [problem for problem in missed if problem not in held]
+    draft = model_draft(context, model, examples) if model and examples else plain_draft(examples)
     return Advice(
         notice=context.bench.manifest.notice,
         reviewer=reviewer,
-        drawn_from=_case_ids(learning),
-        held_out=held_out_ids,
+        can_be_measured=can_be_measured,
+        drawn_from=_case_ids(drawn),
+        held_out=_case_ids(held_out),
+        problems=len(listed),
+        missed=describe_misses(results, missed),
+        groups=dict(count_misses(listed, missed)),
         misses=tuple(Misses(category=c, missed=n, total=totals[c]) for c, n in counts),
-        instructions=instructions,
-        comparison=measurement.run(instructions) if measurement else None,
+        instructions=draft,
+        comparison=measurement.run(draft) if measurement else None,
     )
 
 
-def _split(context: Context, results: Results, reviewer: str) -> tuple[list[Row], list[Row]]:
+def _problems(results: Results, entrant: Entrant, name: str) -> Sequence[Problem]:
+    if entrant.fixer:
+        return scored_rows(name, results.counted)
+    if judged := scored_rows(name, judged_problems(results)):
+        return judged
+    if entrant.reviewer.settings.get("origin") == "Martian":
+        raise InputError(f"no match is stored for {name}; `import martian` again to add them")
+    raise InputError(
+        f"{name} has no verdicts yet; run it with `--reviewer {name} --fixer SPEC`, or have a "
+        "judge match its findings with `score --scorer match:MODEL`"
+    )
+
+
+def _split(
+    context: Context, problems: Sequence[Problem], reviewer: str
+) -> tuple[list[Problem], list[Problem]]:
     """Into halves, by a hash of the name: how the reviewer did has no say in it."""
     cluster_by = context.config.section("report", ReportOptions).cluster_by
-    rows = scored_rows(reviewer, results.counted)
-    keys = [*map(Estimator(cluster_by).cluster, rows)]
+    keys = [Estimator(cluster_by).cluster(problem.case) for problem in problems]
     order = sorted(set(keys), key=digest)
     if len(order) < 2:
         raise InputError(
@@ -88,21 +126,16 @@ def _split(context: Context, results: Results, reviewer: str) -> tuple[list[Row]
             "instructions from, and one to measure them on"
         )
     held = set(order[: len(order) // 2])
-    pairs = list(zip(keys, rows, strict=True))
-    return [r for key, r in pairs if key not in held], [r for key, r in pairs if key in held]
+    pairs = list(zip(keys, problems, strict=True))
+    return [p for key, p in pairs if key not in held], [p for key, p in pairs if key in held]
 
 
-def _instructive(results: Results, rows: Sequence[Row], reviewer: str) -> list[Row]:
+def _sound(results: Results, problems: Sequence[Problem], reviewer: str) -> list[Problem]:
     """A crash or a weak oracle says nothing about what the reviewer overlooks."""
-    delivered = {
-        entry.case.id
-        for entry in results.cases
-        for review in (t.settled_review for t in entry.trials[reviewer])
-        if review and review.state in ("ok", "empty")
-    }
-    sound = [row for row in rows if row.comment and not (row.audit and row.audit.flags)]
-    return [row for row in sound if row.case.id in delivered]
+    reviewed = {e.case.id for e in results.cases if any(map(delivered, e.reviews(reviewer)))}
+    sound = [p for p in problems if p.comment and not (p.audit and p.audit.flags)]
+    return [problem for problem in sound if problem.case.id in reviewed]
 
 
-def _case_ids(rows: Sequence[Row]) -> tuple[str, ...]:
+def _case_ids(rows: Sequence[Problem]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(row.case.id for row in rows))

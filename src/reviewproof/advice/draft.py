@@ -1,6 +1,5 @@
 """From missed comments to instructions, with a model or without."""
 
-import re
 from collections.abc import Iterator, Sequence
 from importlib.resources import files
 from itertools import chain, zip_longest
@@ -14,8 +13,8 @@ from reviewproof.llm import count_tokens, fenced, open_model
 from reviewproof.records import StepResult, digest
 from reviewproof.records.journal import Journal
 from reviewproof.report.breakdowns import UNLABELLED
-from reviewproof.report.results import Row
-from reviewproof.report.words import clipped, printable
+from reviewproof.report.results import Problem
+from reviewproof.report.words import clipped, printable, prose
 from reviewproof.store.results import CaseResults
 
 MAX_PROMPT_TOKENS = 30_000
@@ -46,28 +45,28 @@ class _Draft(StepResult):
     text: str = ""
 
 
-def category_of(row: Row) -> str:
+def category_of(row: Problem) -> str:
     return (row.comment and row.comment.category) or UNLABELLED
 
 
-def _by_category(missed: Sequence[Row]) -> dict[str, list[Row]]:
+def _by_category(missed: Sequence[Problem]) -> dict[str, list[Problem]]:
     """The most missed first. Within one, in an order that favours no repository."""
-    found: dict[str, list[Row]] = {}
-    for row in sorted(missed, key=lambda row: digest([row.case.id, row.oracle.id])):
+    found: dict[str, list[Problem]] = {}
+    for row in sorted(missed, key=lambda row: digest([row.case.id, row.id])):
         found.setdefault(category_of(row), []).append(row)
     return dict(sorted(found.items(), key=lambda item: (-len(item[1]), item[0])))
 
 
-def _request(row: Row) -> str:
+def _request(row: Problem) -> str:
     return row.comment.request if row.comment else ""
 
 
-def plain_draft(missed: Sequence[Row]) -> str:
+def plain_draft(missed: Sequence[Problem]) -> str:
     parts = ["Give extra attention to the following. The quotes are examples from earlier reviews."]
     for category, rows in _by_category(missed).items():
-        prose = (printable(re.sub(r"(?s)```.*?(```|$)", " ", _request(row))) for row in rows)
+        texts = (prose(_request(row)) for row in rows)
         most = _QUOTED_UNLABELLED if category == UNLABELLED else _QUOTED
-        quotes = [f'  - "{clipped(text, 200)}"' for text in dict.fromkeys(prose) if text][:most]
+        quotes = [f'  - "{clipped(text, 200)}"' for text in dict.fromkeys(texts) if text][:most]
         parts.append("\n".join([f"- {_LOOK_FOR[category]}", *quotes]))
     return "\n\n".join(parts)
 
@@ -76,11 +75,11 @@ def system_prompt() -> str:
     return files(__package__).joinpath("prompt.md").read_text(encoding="utf-8")
 
 
-def misses_prompt(missed: Sequence[Row], room: int) -> str:
+def misses_prompt(missed: Sequence[Problem], room: int) -> str:
     return "\n\n".join(_fitting(_by_category(missed), room))
 
 
-def _fitting(by_category: dict[str, list[Row]], room: int) -> Iterator[str]:
+def _fitting(by_category: dict[str, list[Problem]], room: int) -> Iterator[str]:
     """Categories take turns, so that a small window still sees each."""
     tally = ", ".join(f"{category} {len(rows)}" for category, rows in by_category.items())
     turns = filter(None, chain.from_iterable(zip_longest(*by_category.values())))
@@ -91,12 +90,12 @@ def _fitting(by_category: dict[str, list[Row]], room: int) -> Iterator[str]:
         yield text
 
 
-def _example(row: Row) -> str:
+def _example(row: Problem) -> str:
     file = f", on {printable(row.comment.file)}" if row.comment and row.comment.file else ""
     return f"Missed comment ({category_of(row)}{file}):\n{fenced(clipped(_request(row), 1200))}"
 
 
-def model_draft(context: Context, spec: str, missed: Sequence[Row]) -> str:
+def model_draft(context: Context, spec: str, missed: Sequence[Problem]) -> str:
     """Stored, so that a measurement that resumes goes on with the same instructions."""
     model, system = open_model(spec, context.services), system_prompt()
     room = min(MAX_PROMPT_TOKENS, model.room - model.overhead(Answer, system))

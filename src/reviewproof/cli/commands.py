@@ -24,7 +24,7 @@ COMMANDS = {
     "compare": ("report:compare", "Show what B gained and lost against A."),
     "reviewers list": ("reviewers:versions", "List the reviewers and their versions."),
     "reviewers remove": ("reviewers:remove", "Take a reviewer out of the reports."),
-    "advise": ("advise:advise", "Draft review instructions from a reviewer's misses."),
+    "advise": ("advise:advise", "List a reviewer's misses, and draft instructions."),
     "export": ("exchange:export", "Write the cases in another format."),
     "cache size": ("cache:size", "Show what the cache holds."),
     "cache prune": ("cache:prune", "Remove what was used least recently."),

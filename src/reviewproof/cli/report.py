@@ -70,6 +70,9 @@ def compare(
     planned: Annotated[
         bool, Parameter(help="The pair was chosen in advance: don't allow for the other pairs.")
     ] = False,
+    scores: Annotated[
+        bool, Parameter(help="Compare the stored scores, as is done where there are no verdicts.")
+    ] = False,
     format: Annotated[ComparisonFormat, Parameter(help="How to print the result.")] = "table",
     output: Output = None,
     pool: Pool = None,
@@ -77,6 +80,12 @@ def compare(
     options: Selection | None = None,
 ) -> int:
     config = _config(options, margin, cluster_by=cluster_by, pool=pool)
+    if scores or load.has_only_scores(bench, a, b):
+        if fail_if_worse:
+            raise InputError("`--fail-if-worse` needs verdicts for both reviewers, not only scores")
+        scored = load.compare_scores(bench, a, b, config, planned=planned)
+        deliver(render_comparison(scored, format), output)
+        return 0
     result = load.compare(bench, a, b, config, planned=planned, gate=fail_if_worse)
     deliver(render_comparison(result, format), output)
     if result.gate is None or result.gate.outcome == "passed":

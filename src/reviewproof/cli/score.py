@@ -3,14 +3,15 @@ import logging
 from typing import Annotated
 
 from cyclopts import Parameter
-from rich.console import Console
-from rich.table import Table
 
-from reviewproof.cli.app import WORK_REMAINS, printable
+from reviewproof.cli.app import WORK_REMAINS
 from reviewproof.cli.options import Bench, Dollars, Execution, Format
 from reviewproof.engine.config import Config
 from reviewproof.engine.plugins import parse_spec
 from reviewproof.records.scores import ScoreTables
+from reviewproof.report import sections
+from reviewproof.report.document import Document, terminal
+from reviewproof.report.results import read_results
 from reviewproof.report.scores import summarise_scores
 from reviewproof.scoring import score as pipeline
 from reviewproof.store import Benchmark
@@ -42,12 +43,12 @@ def score(
     config = _with_judges(config, {"judges": judge or None, "repeats": judge_repeats})
     summary = pipeline.score(bench, config)
     store = Benchmark(bench)
-    tables = summarise_scores(store, store.case_ids(config.case), store.entrants())
+    tables = summarise_scores(read_results(store, store.case_ids(config.case), store.entrants()))
     if format == "json":
         both = summary.model_dump(mode="json") | tables.model_dump(mode="json")
         print(json.dumps(both, indent=1))
     else:
-        _show(tables)
+        print(_table(tables))
     if summary.faults:
         count, first = len(summary.faults), summary.faults[0].message
         log.warning("%d scores are missing (%s); run again to retry them", count, first)
@@ -67,25 +68,6 @@ def _with_judges(config: Config, options: dict[str, object]) -> Config:
     return config.model_copy(update={"scorers": config.scorers | judged})
 
 
-def _show(tables: ScoreTables) -> None:
-    columns = dict.fromkeys(column for own in tables.scores.values() for column in own)
-    scores = Table("score", *tables.scores, box=None)
-    for column in columns:
-        scores.add_row(column, *(_figure(own.get(column)) for own in tables.scores.values()))
-    # Wide enough that no figure is cut, whatever the terminal.
-    console = Console(markup=False, highlight=False, width=10_000)
-    console.print(scores)
-    if tables.agreement:
-        headers = ("against execution", "trials", "AUC", "95% interval", "rank correlation", "")
-        table = Table(*headers, box=None)
-        for row in tables.agreement:
-            interval = " to ".join(map(_figure, row.interval or [None]))
-            figures = (_figure(row.auc), interval, _figure(row.rank_correlation))
-            table.add_row(row.score, str(row.trials), *figures, row.note)
-        console.print("", table)
-    for note in tables.notes:
-        print(printable(note))
-
-
-def _figure(value: float | None) -> str:
-    return "missing" if value is None else f"{value:.3f}"
+def _table(tables: ScoreTables) -> str:
+    shown = [*sections.scores(tables.scores, tables.notes), sections.agreement(tables.agreement)]
+    return terminal(Document("", None, (), shown))

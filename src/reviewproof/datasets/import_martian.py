@@ -3,7 +3,7 @@
 from collections import defaultdict
 from pathlib import Path
 
-from reviewproof.datasets.martian import MartianBench, read_martian
+from reviewproof.datasets.martian import MartianBench, MartianProfile, read_martian
 from reviewproof.records import Profile, Record, Review
 from reviewproof.records.scores import ScoredReview, ScorerEntry, review_key
 from reviewproof.store import Benchmark
@@ -22,9 +22,21 @@ class MartianImport(Record):
     scorers: tuple[str, ...]
 
 
-def import_martian(path: Path | str, into: Path | str) -> MartianImport:
-    """Import the offline bench. It records no commits, so its cases can be scored but not run."""
-    data = read_martian(Path(path))
+def import_martian(
+    path: Path | str, into: Path | str, profile: MartianProfile = "all"
+) -> MartianImport:
+    """Import the offline bench. It records no commits, so its cases can be scored but not run.
+
+    Args:
+        path: Martian's `offline` folder.
+        into: The benchmark's folder.
+        profile: Which golden comments count. `core` leaves out style and speculation, and
+            `strict` also speed, tests and docs.
+
+    Example:
+        >>> import_martian("code-review-benchmark/offline", "martian", "core")
+    """
+    data = read_martian(Path(path), profile)
     by_tool: dict[str, dict[str, Review]] = defaultdict(dict)
     for (case, tool), review in data.reviews.items():
         by_tool[tool][case] = review
@@ -36,7 +48,9 @@ def import_martian(path: Path | str, into: Path | str) -> MartianImport:
             bench.save_case(imported)
         for tool, reviews in by_tool.items():
             bench.add_reviews(tool, reviews, _ORIGIN)
-        scorers = tuple(_store_verdicts(bench, data, judge, list(by_tool)) for judge in data.scores)
+        scorers = tuple(
+            _store_verdicts(bench, data, judge, profile, list(by_tool)) for judge in data.scores
+        )
     return MartianImport(
         cases=len(data.cases),
         comments=sum(len(case.comments) for case in data.cases),
@@ -45,9 +59,12 @@ def import_martian(path: Path | str, into: Path | str) -> MartianImport:
     )
 
 
-def _store_verdicts(bench: Benchmark, data: MartianBench, judge: str, tools: list[str]) -> str:
-    profile = Profile(kind="recorded", settings={"origin": _ORIGIN}, model=judge)
-    entry = ScorerEntry(name=f"martian-{judge}", profile=profile)
+def _store_verdicts(
+    bench: Benchmark, data: MartianBench, judge: str, profile: MartianProfile, tools: list[str]
+) -> str:
+    settings = {"origin": _ORIGIN} | ({} if profile == "all" else {"profile": profile})
+    scorer = Profile(kind="recorded", settings={**settings}, model=judge)
+    entry = ScorerEntry(name=f"martian-{judge}", profile=scorer)
     for case in data.cases:
         scored = [
             # The review as stored, in which keys have been blanked.

@@ -1,16 +1,17 @@
 """Martian's Code Review Bench: golden comments, each tool's findings and each judge's verdicts."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field, RootModel
 
 from reviewproof.formats import normalise_path
 from reviewproof.formats.places import line_range
 from reviewproof.formats.shapes import Shape, Text
-from reviewproof.records import Case, Comment, Finding, Name, Review, case_id
+from reviewproof.records import Case, Category, Comment, Finding, Name, Review, case_id
 from reviewproof.records.scores import NO_COMMIT, Score
 from reviewproof.util.errors import InputError
 from reviewproof.util.files import read_json, validate
@@ -18,9 +19,26 @@ from reviewproof.util.files import read_json, validate
 _URL = re.compile(r"https?://[^/]+/([^/]+/[^/]+)/pull/(\d{1,9})/?")
 _Count = Annotated[int, Field(ge=0)]
 
+MartianProfile = Literal["strict", "core", "all"]
+# Martian's categories: ours for each, and the narrowest profile that counts it.
+_CATEGORIES: dict[str | None, tuple[Category | None, MartianProfile]] = {
+    "bug": ("functional correctness", "strict"),
+    "data": ("functional correctness", "strict"),
+    "security": ("security", "strict"),
+    "concurrency": ("robustness", "strict"),
+    "api": ("compatibility", "strict"),
+    "perf": ("efficiency", "core"),
+    "test_gap": ("testing", "core"),
+    "doc_defect": ("documentation", "core"),
+    "style": ("maintainability", "all"),
+    "speculative": (None, "all"),
+}
+
 
 class _Golden(Shape):
     comment: Text
+    severity: Text | None = None
+    category: Text | None = None
 
 
 class _Pr(Shape):
@@ -36,7 +54,12 @@ class _Candidate(Shape):
 
 
 class _Match(Shape):
+    golden_comment: Text = ""
     matched_candidate: Text
+
+
+class _Missed(Shape):
+    golden_comment: Text = ""
 
 
 class _Unmatched(Shape):
@@ -51,6 +74,7 @@ class _Evaluation(Shape):
     errors_count: _Count = 0
     true_positives: tuple[_Match, ...] = ()
     false_positives: tuple[_Unmatched, ...] = ()
+    false_negatives: tuple[_Missed, ...] = ()
 
 
 _Goldens = RootModel[list[_Pr]]
@@ -67,12 +91,12 @@ class MartianBench:
     scores: dict[str, dict[Key, Score]]  # by judge
 
 
-def read_martian(path: Path) -> MartianBench:
+def read_martian(path: Path, profile: MartianProfile = "all") -> MartianBench:
     """Each judge split the tools' comments into findings anew. Reviews hold the first judge's."""
     root = next((p for p in (path, path / "offline") if (p / "golden_comments").is_dir()), None)
     if root is None:
         raise InputError(f"{path} has no folder golden_comments; give Martian's `offline` folder")
-    cases = _cases(root / "golden_comments")
+    cases = _cases(root / "golden_comments", profile)
     reviews: dict[Key, Review] = {}
     scores: dict[str, dict[Key, Score]] = {}
     for file in sorted(root.glob("results/*/evaluations.json")):
@@ -86,17 +110,17 @@ def read_martian(path: Path) -> MartianBench:
                 raise InputError(f"{file}: {url} is in none of the files in golden_comments")
             for tool, evaluation in tools.items():
                 key = (cases[url].id, tool)
-                own[key] = _score(evaluation, f"{file}: {url}: {tool}")
+                own[key] = _score(evaluation, cases[url], profile, f"{file}: {url}: {tool}")
                 if key not in reviews or reviews[key].state == "missing":
                     reviews[key] = _review(candidates.get(url, {}).get(tool, []), evaluation)
     return MartianBench(list(cases.values()), reviews, scores)
 
 
-def _cases(folder: Path) -> dict[str, Case]:
+def _cases(folder: Path, profile: MartianProfile) -> dict[str, Case]:
     cases: dict[str, Case] = {}
     for file in sorted(folder.glob("[!.]*.json")):
         for pr in validate(_Goldens, read_json(file), file).root:
-            case = _case(pr, file)
+            case = _case(pr, file, profile)
             if cases.setdefault(pr.url, case) != case:
                 raise InputError(f"{file}: {pr.url} is listed twice, with different comments")
     if not cases:
@@ -104,7 +128,7 @@ def _cases(folder: Path) -> dict[str, Case]:
     return cases
 
 
-def _case(pr: _Pr, file: Path) -> Case:
+def _case(pr: _Pr, file: Path, profile: MartianProfile) -> Case:
     found = _URL.fullmatch(pr.url.strip())
     if found is None:
         raise InputError(f"{file}: {pr.url} is not the address of a pull request")
@@ -112,20 +136,49 @@ def _case(pr: _Pr, file: Path) -> Case:
     fields = {
         "id": case_id(repo, number, NO_COMMIT),
         "change": {"repo": repo, "pr_number": number, "head": NO_COMMIT, "title": pr.pr_title},
-        "comments": [Comment(id=f"c{n}", text=c.comment) for n, c in enumerate(pr.comments, 1)],
+        "comments": [*_comments(pr, file, profile)],
         "source": "martian",
     }
     return validate(Case, fields, f"{file}: {pr.url}")
 
 
-def _score(evaluation: _Evaluation, source: str) -> Score:
+def _comments(pr: _Pr, file: Path, profile: MartianProfile) -> Iterator[Comment]:
+    """Those that the profile counts. Each has the same id under every profile."""
+    for number, golden in enumerate(pr.comments, 1):
+        if profile != "all" and golden.category not in _CATEGORIES:
+            raise InputError(
+                f"{file}: {pr.url}: comment {number} has none of Martian's categories, so the "
+                f"profile {profile} can't be applied; older releases have only the profile all"
+            )
+        category, narrowest = _CATEGORIES.get(golden.category, (None, "all"))
+        if profile in (narrowest, "all") or narrowest == "strict":
+            severity = golden.severity and golden.severity.lower()
+            yield Comment(
+                id=f"c{number}", text=golden.comment, category=category, severity=severity
+            )
+
+
+def _score(evaluation: _Evaluation, case: Case, profile: MartianProfile, source: str) -> Score:
+    """A finding that matches a comment outside the profile is neither a hit nor unmatched."""
     if evaluation.skipped:
         return Score(reason="Martian's judge skipped it")
     hits, unmatched, goldens = evaluation.tp, evaluation.fp, evaluation.total_golden
     if hits is None or unmatched is None or goldens is None or hits > goldens:
         raise InputError(f"{source}: needs `tp`, `fp`, and a `total_golden` of at least `tp`")
     notes = ("some of the judge's calls failed",) if evaluation.errors_count else ()
-    return Score.of_matches(hits, unmatched, goldens).model_copy(update={"notes": notes})
+    found = {match.golden_comment: match.matched_candidate for match in evaluation.true_positives}
+    matches = {
+        comment.id: found[comment.text] for comment in case.comments if comment.text in found
+    }
+    if profile != "all":
+        judged = found.keys() | {miss.golden_comment for miss in evaluation.false_negatives}
+        if any(comment.text not in judged for comment in case.comments):
+            return Score(reason="Martian's judge ruled on other golden comments")
+        hits, goldens = len(matches), len(case.comments)
+    # A judge that ruled on other golden comments keeps its counts, but its matches can't be shown.
+    is_whole = (len(matches), len(case.comments)) == (hits, goldens)
+    more = {"notes": notes, "matches": matches if is_whole else None}
+    return Score.of_matches(hits, unmatched, goldens).model_copy(update=more)
 
 
 def _review(candidates: list[_Candidate], evaluation: _Evaluation) -> Review:

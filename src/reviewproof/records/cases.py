@@ -66,6 +66,7 @@ class Comment(Record):
     resolved: bool | None = None
     addressed: bool | None = None
     category: Category | None = None
+    severity: str | None = None  # in the words of the data set that it came from
 
     @property
     def request(self) -> str:

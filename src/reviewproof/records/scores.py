@@ -30,6 +30,8 @@ class Score(StepResult):
     reason: str | None = None
     # What each judge made of each finding, in the review's order.
     labels: dict[str, tuple[str, ...]] | None = None
+    # For a judge that had its own wording of the findings: by comment, the finding that raises it.
+    matches: dict[str, str] | None = None
 
     @classmethod
     def exempt(cls, reason: str) -> Self:
@@ -82,7 +84,7 @@ def review_key(review: Review) -> str:
 def case_key(case: Case) -> str:
     """Changes with what scorers read, but not with labels that later stages add."""
     change = case.change
-    labels = {"category", "resolved", "addressed"}
+    labels = {"category", "severity", "resolved", "addressed"}
     comments = [comment.model_dump(exclude=labels, exclude_none=True) for comment in case.comments]
     return digest([comments, change.diff, change.title, change.issue, change.commit_message])
 

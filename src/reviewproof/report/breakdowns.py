@@ -4,38 +4,47 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 
 from reviewproof.report.rates import Estimator, share_of
-from reviewproof.report.results import Row
+from reviewproof.report.results import Problem
 from reviewproof.report.schema import Slice
 
 UNLABELLED = "unlabelled"
 
-DIMENSIONS: dict[str, Callable[[Row], str | None]] = {
-    "source": lambda row: row.oracle.source,
-    "kind": lambda row: row.audit.kind if row.audit else None,
-    "category": lambda row: row.comment.category if row.comment else None,
-    "domain": lambda row: row.case.labels.domain,
-    "difficulty": lambda row: row.case.labels.difficulty,
-    "repository": lambda row: row.case.change.repo,
+_DIMENSIONS: dict[str, Callable[[Problem], str | None]] = {
+    "source": lambda problem: problem.source,
+    "kind": lambda problem: problem.audit.kind if problem.audit else None,
+    "category": lambda problem: problem.comment.category if problem.comment else None,
+    "severity": lambda problem: problem.comment.severity if problem.comment else None,
+    "domain": lambda problem: problem.case.labels.domain,
+    "difficulty": lambda problem: problem.case.labels.difficulty,
+    "repository": lambda problem: problem.case.change.repo,
 }
 
 
+def labels_of(problem: Problem) -> dict[str, str]:
+    return {name: label(problem) or UNLABELLED for name, label in _DIMENSIONS.items()}
+
+
 def breakdowns(
-    scored: Mapping[str, Sequence[Row]], estimator: Estimator
+    scored: Mapping[str, Sequence[Problem]], estimator: Estimator
 ) -> dict[str, tuple[Slice, ...]]:
-    """A dimension is left out if no oracle has a label for it, and a lone source is."""
-    found = {name: _slices(label, scored, estimator) for name, label in DIMENSIONS.items()}
+    """A dimension is left out if no problem has a label for it, and a lone source is."""
+    found = {name: _slices(label, scored, estimator) for name, label in _DIMENSIONS.items()}
     if len(found["source"]) == 1:
         del found["source"]
-    return {name: own for name, own in found.items() if any(s.value != UNLABELLED for s in own)}
+    return {name: own for name, own in found.items() if own}
 
 
 def _slices(
-    label: Callable[[Row], str | None], scored: Mapping[str, Sequence[Row]], estimator: Estimator
+    label: Callable[[Problem], str | None],
+    scored: Mapping[str, Sequence[Problem]],
+    estimator: Estimator,
 ) -> tuple[Slice, ...]:
-    parts: dict[str, dict[str, list[Row]]] = defaultdict(lambda: {name: [] for name in scored})
+    parts: dict[str, dict[str, list[Problem]]] = defaultdict(lambda: {name: [] for name in scored})
     for name, rows in scored.items():
         for row in rows:
             parts[label(row) or UNLABELLED][name].append(row)
+    if parts.keys() == {UNLABELLED}:
+        return ()
     slices = [
         Slice(
             value=value,

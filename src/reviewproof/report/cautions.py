@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from reviewproof.records.scores import NO_COMMIT
 from reviewproof.report.schema import Figures, Report
 from reviewproof.report.words import listed, some
 
@@ -90,7 +91,7 @@ def _coverage(report: Report) -> Iterator[str]:
 
 def _harm(report: Report) -> Iterator[str]:
     harms = {name: line.harm for name, line in report.reviewers.items() if line.harm}
-    said = [f"{n} ({h.cases:,} of {some(h.measured, 'case')})" for n, h in harms.items() if h.cases]
+    said = [f"{n} ({h.cases:,} of {some(h.known, 'case')})" for n, h in harms.items() if h.cases]
     if said:
         yield f"Tests that passed before were broken by acting on {listed(said)}."
 
@@ -110,12 +111,21 @@ def next_steps(report: Report) -> tuple[str, ...]:
     live = [line for line in executed if not line.published]
     # A bot's mined reviews are all that there will be.
     runnable = [line for line in lines if line.reviewer.settings.get("origin") != "mine"]
+    # Martian's cases have no commits, so nothing can be built or run on them.
+    has_code = (
+        any(e.case.change.head != NO_COMMIT for e in report.results.cases)
+        if report.results
+        else True
+    )
+    leaders = [*report.main_rankings[0].reviewers] if report.main_rankings else []
     is_open = any(not pair.distinguishable and not pair.within for pair in report.pairs)
     steps = {
         "`import` or `mine` adds cases.": not report.cases,
         "`build` or `curate` makes oracles; `score` rates reviews without them.": (
-            report.cases and not report.oracles
+            has_code and not report.oracles
         ),
+        "`compare BENCH A B` tests one pair by itself.": not executed and len(leaders) > 1,
+        "`advise BENCH NAME` lists what a reviewer missed.": report.judged,
         "`run --reviewer NAME --fixer SPEC` fixes reviews and runs the oracles.": (
             report.oracles and not any(line.fixer for line in lines)
         ),
@@ -126,7 +136,7 @@ def next_steps(report: Report) -> tuple[str, ...]:
             line.failures for line in live if line.reviewer.kind != "imported"
         ),
         "`run` the remaining cases, or narrow the report with `--case`.": any(
-            line.partial and line.not_run for line in runnable
+            has_code and line.partial and line.not_run for line in runnable
         )
         and not any(pair.sequential for pair in report.pairs),
         "`run --controls all` shows what the fixer passes with no real review.": any(

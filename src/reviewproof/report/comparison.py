@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from reviewproof.records import Entrant, Flag, Record, Source
 from reviewproof.records.scores import ScoreTables
 from reviewproof.report import words
-from reviewproof.report.build import matches
+from reviewproof.report.build import pairings
 from reviewproof.report.counting import fixer_of, groups, scored_rows
 from reviewproof.report.figures import figures
 from reviewproof.report.gate import Gate, gate
-from reviewproof.report.rates import Estimator, Match, share_of
+from reviewproof.report.rates import Estimator, Pairing, share_of
 from reviewproof.report.results import Results, Row
 from reviewproof.report.schema import Figures, Pair, Rate, ReportOptions
 from reviewproof.report.summary import lean, noisier, to_settle
@@ -61,13 +61,13 @@ def compare_entrants(
     _check_comparable(results, entrants[a], entrants[b])
     estimator = Estimator.of(results.entrants, options.cluster_by)
     own = next(own for own in groups(results, pool=options.pool) if a in own[0].scored)
-    found = [Match(b, a, scored_rows(b, group.scored[a]), group.source) for group in own]
-    if not (found := [match for match in found if match.rows]):
+    found = [Pairing(b, a, scored_rows(b, group.scored[a]), group.source) for group in own]
+    if not (found := [pairing for pairing in found if pairing.rows]):
         raise InputError(f"{a} and {b} have no oracle on which both have a verdict")
-    others = [match for match in matches(own) if {match.a, match.b} != {a, b}]
+    others = [pairing for pairing in pairings(own) if {pairing.a, pairing.b} != {a, b}]
     pairs = estimator.pairs(found + others)[: len(found)]
-    rows = [row for match in found for row in match.rows]
-    whole = pairs[0] if len(pairs) == 1 else estimator.pairs([Match(b, a, rows, None)])[0]
+    rows = [row for pairing in found for row in pairing.rows]
+    whole = pairs[0] if len(pairs) == 1 else estimator.pairs([Pairing(b, a, rows, None)])[0]
     # A run that stopped once it had its answer owes no verdict on the cases that it left.
     is_due = all if whole.sequential else any
     counted = (row for group in own for row in group.rows)
@@ -78,8 +78,8 @@ def compare_entrants(
     if margin is not None:
         decided = gate(results, (lines[a], lines[b]), tested, estimator, margin, unpaired)
     said = [f"The gate: {decided.outcome}, as {decided.reason}."] if decided else []
-    for match, pair in tested if lines[b].total else ():
-        said += _conclusion(match, pair, lines, estimator, len(pairs), len(others))
+    for pairing, pair in tested if lines[b].total else ():
+        said += _conclusion(pairing, pair, lines, estimator, len(pairs), len(others))
     changes = [_changed(row, a, b) for row in rows if row.cells[a].share != row.cells[b].share]
     return Comparison(
         notice=None,
@@ -131,7 +131,7 @@ def _changed(row: Row, a: str, b: str) -> ChangedOracle:
 
 
 def _conclusion(
-    match: Match,
+    pairing: Pairing,
     pair: Pair,
     lines: dict[str, Figures],
     estimator: Estimator,
@@ -154,7 +154,7 @@ def _conclusion(
     )
     if not pair.distinguishable:
         yield " ".join([*lean(pair), to_settle(pair, estimator.cluster_by)])
-    if 2 * 0.5 ** len(estimator.differences(match)[1]) >= ALPHA:
+    if 2 * 0.5 ** len(estimator.differences(pairing)[1]) >= ALPHA:
         samples = "independent cases" if estimator.cluster_by == "case" else "repositories"
         yield f"With so few {samples}, no gap however large could be told from chance."
     if other_pairs and not pair.distinguishable and pair.p < ALPHA:

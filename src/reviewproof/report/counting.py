@@ -3,12 +3,15 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 from reviewproof.records import Entrant, Profile, Source, digest
-from reviewproof.report.results import Results, Row
+from reviewproof.report.results import Problem, Results, Row
 
 # A reviewer is ranked once it has this many verdicts, or half as many as any other.
 RANKED_FROM = 10
+
+P = TypeVar("P", bound=Problem)
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,5 +85,5 @@ def fixer_of(entrant: Entrant) -> Profile:
     return entrant.fixer.model_copy(update={"confined": True})
 
 
-def scored_rows(name: str, rows: Iterable[Row]) -> list[Row]:
+def scored_rows(name: str, rows: Iterable[P]) -> list[P]:
     return [row for row in rows if row.cells[name].state == "scored"]

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from rich.cells import cell_len
 
 from reviewproof.report.sections import Section
-from reviewproof.report.words import printable
+from reviewproof.report.words import printable, visible
 
 _PROSE_WIDTH = 100
 _PIPED_WIDTH = 130
@@ -47,7 +47,10 @@ def terminal(document: Document, width: int | None = None) -> str:
     blocks += ["\n".join(map(wrap, document.opening)), wrap(document.title)]
     for section in document.filled:
         tables = "\n\n".join(_text_tables(section, columns))
-        notes = [wrap(f"- {note}", "  ") for note in section.notes]
+        notes = []
+        for index, note in enumerate(section.notes):
+            code = section.code.get(index, "").expandtabs(4).splitlines()
+            notes += [wrap(f"- {note}", "  "), *(f"    {visible(line)}".rstrip() for line in code)]
         blocks.append("\n".join(filter(None, [section.title.upper(), tables, *notes])))
     return "\n\n".join(filter(None, [*blocks, wrap(document.closing)]))
 

@@ -62,7 +62,7 @@ def figures(
         findings_per_catch=behind_catches / rate.passed if rate.passed else None,
         reviews={state: states[state] for state in get_args(ReviewState)},
         useful_share=scores.useful_share.get(name),
-        harm=_harm(trials),
+        harm=_harm(t for entry in results.cases if entry.rows for t in entry.trials[name]),
         dollars_per_review=None if dollars is None else dollars / len(attempts),
         minutes_per_review=None if seconds is None else seconds / 60 / len(attempts),
         review_dollars=dollars,
@@ -124,9 +124,11 @@ def _by_repeat(entrant: Entrant, rows: Sequence[Row]) -> tuple[float, ...]:
 
 
 def _harm(trials: Iterable[Trial]) -> HarmCount | None:
-    found = [(t.case, t.harm) for t in trials if t.harm and not t.harm.reason and not t.failure]
-    harmed = {case for case, harm in found if harm.broken}
-    return HarmCount(cases=len(harmed), measured=len({c for c, _ in found})) if found else None
+    settled = [trial for trial in trials if trial.review and not trial.failure]
+    found = [(t.case, t.harm) for t in settled if t.harm and not t.harm.reason]
+    measured, harmed = {case for case, _ in found}, {case for case, harm in found if harm.broken}
+    known = measured | {t.case for t in settled if t.review and not t.review.count}
+    return HarmCount(cases=len(harmed), measured=len(measured), known=len(known)) if found else None
 
 
 def _dollars(steps: Iterable[StepResult]) -> float | None:

@@ -5,7 +5,7 @@ from typing import Literal
 
 from reviewproof.records import Record
 from reviewproof.records.scores import delivered
-from reviewproof.report.rates import Estimator, Match
+from reviewproof.report.rates import Estimator, Pairing
 from reviewproof.report.results import Results
 from reviewproof.report.schema import Figures, Pair
 from reviewproof.report.summary import SEVERAL_TIMES, noisier
@@ -26,7 +26,7 @@ class Gate(Record):
 def gate(
     results: Results,
     sides: tuple[Figures, Figures],
-    tested: Sequence[tuple[Match, Pair]],
+    tested: Sequence[tuple[Pairing, Pair]],
     estimator: Estimator,
     margin: float,
     unpaired: int,
@@ -56,8 +56,8 @@ def gate(
         return undecided(f"{lacking} lack a verdict; `run` again, or narrow with `--case`")
     if doubtful:
         # It is decided once the loss is shown to be real, or to be under the margin.
-        gaps = [(match, max(-p.difference, p.difference + margin)) for match, p in doubtful]
-        cases = sum(estimator.cases_needed(match, len(pairs), gap) for match, gap in gaps)
+        gaps = [(pairing, max(-p.difference, p.difference + margin)) for pairing, p in doubtful]
+        cases = sum(estimator.cases_needed(pairing, len(pairs), gap) for pairing, gap in gaps)
         return undecided(f"{candidate} may be more than {points} worse than {baseline}", cases)
     added = (sides[1].findings_per_case or 0) - (sides[0].findings_per_case or 0)
     has_gained = any(pair.distinguishable and pair.difference > 0 for pair in pairs)

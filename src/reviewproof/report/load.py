@@ -8,7 +8,9 @@ from reviewproof.report.build import build_report
 from reviewproof.report.comparison import Comparison, compare_entrants
 from reviewproof.report.results import read_results
 from reviewproof.report.schema import Report, ReportOptions
+from reviewproof.report.score_comparison import ScoreComparison, compare_scored
 from reviewproof.store import Benchmark
+from reviewproof.store.scores import scorers
 from reviewproof.util.errors import InputError
 
 
@@ -62,6 +64,35 @@ def compare(
     options, margin = config.section("report", ReportOptions), config.margin / 100
     comparison = compare_entrants(results, a, b, options, margin if gate else None)
     return comparison.model_copy(update={"notice": bench.manifest.notice})
+
+
+def compare_scores(
+    benchmark: Path | str, a: str, b: str, config: Config | None = None, *, planned: bool = False
+) -> ScoreComparison:
+    """Test `b` against `a` on each stored score, such as a judge's precision, recall and F1.
+
+    Args:
+        benchmark: The benchmark's folder.
+        a: The baseline's name.
+        b: The candidate's name.
+        config: Its `case` patterns and `report` table.
+        planned: The pair was chosen before the results were seen, so it is tested alone.
+
+    Example:
+        >>> compare_scores("martian", "augment", "bugbot").summary[0]
+    """
+    bench, config = Benchmark(benchmark), config or Config()
+    pair = {name: bench.find_entrant(name) for name in (a, b)}
+    others = {} if planned else {entrant.name: entrant for entrant in bench.entrants()}
+    results = read_results(bench, bench.case_ids(config.case), others | pair)
+    comparison = compare_scored(results, a, b, config.section("report", ReportOptions))
+    return comparison.model_copy(update={"notice": bench.manifest.notice})
+
+
+def has_only_scores(benchmark: Path | str, *names: str) -> bool:
+    """Whether there are scores, and one of these reviewers has never had a fixer."""
+    bench = Benchmark(benchmark)
+    return any(bench.find_entrant(name).fixer is None for name in names) and bool(scorers(bench))
 
 
 def executed_entrant(bench: Benchmark, name: str) -> Entrant:

@@ -5,14 +5,14 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
-from reviewproof.records import Entrant, Source
-from reviewproof.report.results import Row
+from reviewproof.records import Case, Entrant, Source
+from reviewproof.report.results import Problem, Row
 from reviewproof.report.schema import ClusterBy, Count, Pair, Rate
 from reviewproof.stats import rates as statistics
 from reviewproof.stats.sequential import sequential_interval, sequential_p
 
 
-class Match(NamedTuple):
+class Pairing(NamedTuple):
     """Two entrants, and oracles on which both have a verdict."""
 
     a: str
@@ -26,7 +26,7 @@ def count(value: float) -> Count:
     return int(rounded) if rounded == int(rounded) else rounded
 
 
-def share_of(name: str) -> Callable[[Row], float]:
+def share_of(name: str) -> Callable[[Problem], float]:
     return lambda row: row.cells[name].share
 
 
@@ -46,19 +46,19 @@ class Estimator:
         margins = {e.name: e.until_decided for e in entrants if e.until_decided is not None}
         return cls(cluster_by, margins)
 
-    def cluster(self, row: Row) -> str:
-        return row.case.cluster if self.cluster_by == "case" else row.case.change.repo
+    def cluster(self, case: Case) -> str:
+        return case.cluster if self.cluster_by == "case" else case.change.repo
 
     def clusters(
-        self, rows: Iterable[Row], value: Callable[[Row], float]
+        self, rows: Iterable[Problem], value: Callable[[Problem], float]
     ) -> tuple[list[float], list[int]]:
         """Each cluster's sum, and its number of oracles."""
         found: dict[str, list[float]] = {}
         for row in rows:
-            found.setdefault(self.cluster(row), []).append(value(row))
+            found.setdefault(self.cluster(row.case), []).append(value(row))
         return [sum(values) for values in found.values()], [len(v) for v in found.values()]
 
-    def rate(self, rows: Sequence[Row], value: Callable[[Row], float]) -> Rate:
+    def rate(self, rows: Sequence[Problem], value: Callable[[Problem], float]) -> Rate:
         if not rows:
             return Rate()
         passes, sizes = self.clusters(rows, value)
@@ -70,26 +70,26 @@ class Estimator:
             interval=statistics.rate_interval(passes, sizes),
         )
 
-    def pairs(self, matches: Sequence[Match]) -> list[Pair]:
+    def pairs(self, pairings: Sequence[Pairing]) -> list[Pair]:
         """One family of tests, corrected together."""
-        tested = [self._pair(match, len(matches)) for match in matches]
+        tested = [self._pair(pairing, len(pairings)) for pairing in pairings]
         adjusted = statistics.holm([pair.p for pair in tested])
         return [_adjusted(pair, p) for pair, p in zip(tested, adjusted, strict=True)]
 
-    def differences(self, match: Match) -> tuple[list[float], list[int]]:
-        a, b = share_of(match.a), share_of(match.b)
-        return self.clusters(match.rows, lambda row: a(row) - b(row))
+    def differences(self, pairing: Pairing) -> tuple[list[float], list[int]]:
+        a, b = share_of(pairing.a), share_of(pairing.b)
+        return self.clusters(pairing.rows, lambda row: a(row) - b(row))
 
-    def cases_needed(self, match: Match, tests: int, gap: float | None = None) -> int:
+    def cases_needed(self, pairing: Pairing, tests: int, gap: float | None = None) -> int:
         """How many cases in all would show the observed gap, or `gap`."""
-        differences, sizes = self.differences(match)
-        cases = len({row.case.id for row in match.rows})
+        differences, sizes = self.differences(pairing)
+        cases = len({row.case.id for row in pairing.rows})
         needed = statistics.clusters_needed(differences, sizes, tests, gap) * cases / len(sizes)
         return _rounded_up(max(needed, cases + 1))
 
-    def _pair(self, match: Match, tests: int) -> Pair:
-        a, b, rows, source = match
-        differences, sizes = self.differences(match)
+    def _pair(self, pairing: Pairing, tests: int) -> Pair:
+        a, b, rows, source = pairing
+        differences, sizes = self.differences(pairing)
         difference = round(math.fsum(differences) / len(rows), 12) + 0.0
         if margins := [self.margins[name] for name in (a, b) if name in self.margins]:
             means = [total / size for total, size in zip(differences, sizes, strict=True)]
@@ -111,7 +111,7 @@ class Estimator:
             p=p,
             p_adjusted=p,
             distinguishable=False,
-            cases_needed=self.cases_needed(match, tests),
+            cases_needed=self.cases_needed(pairing, tests),
             within=margin if max(map(abs, interval)) < margin else None,
             sequential=bool(margins),
             only_a=count(sum(x * (1 - y) for x, y in shares)),

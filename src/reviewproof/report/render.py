@@ -1,6 +1,5 @@
 """A report in each of its formats."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal, get_args
 
@@ -45,28 +44,37 @@ def render(report: Report, format: ReportFormat = "table", *, details: bool = Fa
 
 
 def _brief(report: Report) -> str:
-    """The summary has its gravest sentences first, so what doesn't fit is taken from its end."""
+    """If not all fits, the verdicts stay first, then the main one's reasons, then the warnings."""
+    verdicts = [paragraph[0] for paragraph in report.conclusions]
+    reasons = [sentence for paragraph in report.conclusions[:1] for sentence in paragraph[1:3]]
+    rest = [s for s in report.summary if not any(s in own for own in report.conclusions)]
+    ranked = [*verdicts, *reasons, *rest, *report.summary]
+    places = sorted(range(len(report.summary)), key=lambda n: ranked.index(report.summary[n]))
     table = sections.overview(report)
     if not table.shown or not any(line.total for line in report.reviewers.values()):
-        table = next((t for t in (sections.scores(report), table) if t.shown), table)
+        table = next((t for t in (sections.score_overview(report), table) if t.shown), table)
 
-    def with_first(sentences: Sequence[str]) -> str:
-        left = len(report.summary) - len(sentences)
-        rest = f"{some(left, 'more note')} and the other tables" if left else "the rest"
+    def with_first(count: int) -> str:
+        sentences, left = [report.summary[n] for n in sorted(places[:count])], len(places) - count
+        more = f"{some(left, 'more note')} and the other tables" if left else "the rest"
         closing = " ".join(
-            [*(f"Next: {s}" for s in report.next_steps[:1]), f"`--details` has {rest}."]
+            [*(f"Next: {s}" for s in report.next_steps[:1]), f"`--details` has {more}."]
         )
         shown = [replace(table, title="", notes=())]
         return terminal(Document(sections.scope(report), report.notice, sentences, shown, closing))
 
-    texts = (with_first(report.summary[:n]) for n in range(len(report.summary), 0, -1))
-    return next((t for t in texts if t.count("\n") < _BRIEF_LINES), with_first(report.summary))
+    texts = map(with_first, range(len(places), 0, -1))
+    return next((t for t in texts if t.count("\n") < _BRIEF_LINES), with_first(len(places)))
 
 
 def _document(report: Report) -> Document:
     shown = [sections.results(report), sections.details(report), sections.false_alarms(report)]
-    shown += [sections.pairs(report), sections.complements(report)]
-    shown += [sections.scores(report), sections.agreement(report), *sections.score_parts(report)]
+    shown += [sections.pairs(report), sections.best_pairs(report), sections.own_catches(report)]
+    shown += [*sections.precision_and_recall(report)]
+    shown += [
+        *sections.scores(report.scores, report.score_notes),
+        sections.agreement(report.agreement),
+    ]
     shown += [sections.breakdown(report, d) for d in report.breakdowns if d != "repository"]
     shown += [sections.funnel(report), sections.setup(report)]
     shown += [sections.attribution(report, _LISTED), *sections.problems(report, _LISTED)]

@@ -1,7 +1,7 @@
 """What the store holds for the chosen cases, with the rules for what still counts."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, get_args
 
@@ -18,38 +18,52 @@ from reviewproof.records import (
     Trial,
     Verdict,
 )
-from reviewproof.records.scores import delivered
+from reviewproof.records.scores import Score, ScorerEntry, delivered, review_key
+from reviewproof.report.excerpts import commented_code
 from reviewproof.store import Benchmark
+from reviewproof.store.scores import load_scores, scorers
 
 # `outdated`: there is a trial, but the oracle is newer than its verdicts.
 State = Literal["scored", "fault", "outdated", "not run"]
 
+_NOT_SCORED = Score(reason="not scored yet, or changed since")
+
 
 @dataclass(frozen=True)
 class Cell:
-    """One entrant on one oracle. Only a `scored` cell has verdicts, one for each repeat."""
+    """One entrant on one problem. A `scored` cell has a verdict for each repeat, or rulings."""
 
     state: State
-    verdicts: Mapping[int, Verdict]
+    verdicts: Mapping[int, Verdict] = field(default_factory=dict)
+    # By judge: the finding that it matched to the comment, if any.
+    rulings: Mapping[str, str | None] = field(default_factory=dict)
 
     @cached_property
     def share(self) -> float:
+        """The share of repeats that passed; or 1 if most judges found a match, and else 0."""
+        if self.rulings:
+            return float(2 * sum(r is not None for r in self.rulings.values()) > len(self.rulings))
         return sum(v.outcome == "passed" for v in self.verdicts.values()) / len(self.verdicts)
 
 
 @dataclass(frozen=True, eq=False)
-class Row:
-    """One oracle, and how every entrant did on it."""
+class Problem:
+    """One known problem, and how every entrant did on it."""
 
     case: Case
-    oracle: Oracle
+    id: str
+    source: Source
+    comment: Comment | None
     audit: OracleAudit | None
-    set_aside: str | None
     cells: Mapping[str, Cell]
 
-    @property
-    def comment(self) -> Comment | None:
-        return self.oracle.comment_in(self.case)
+
+@dataclass(frozen=True, eq=False)
+class Row(Problem):
+    """A problem that has an oracle."""
+
+    oracle: Oracle
+    set_aside: str | None
 
 
 @dataclass(frozen=True)
@@ -57,16 +71,24 @@ class CaseEntry:
     case: Case
     rows: Sequence[Row]
     trials: Mapping[str, Sequence[Trial]]  # by entrant
-    rejected: int = 0  # oracles that a person rejected
+    scores: Mapping[tuple[str, int], Mapping[str, Score]]  # by entrant and repeat, then by scorer
+    code: Mapping[str, str]  # the lines that each comment is about, by its id, where known
+    rejected: int  # oracles that a person rejected
 
     def reviews(self, name: str) -> list[Review]:
         """The entrant's review in each repeat that had no fault of ours."""
         return [review for trial in self.trials[name] if (review := trial.settled_review)]
 
+    def scored(self, name: str) -> list[tuple[Trial, Review, Mapping[str, Score]]]:
+        """Each of those reviews, with its trial and its current scores."""
+        reviewed = ((t, review) for t in self.trials[name] if (review := t.settled_review))
+        return [(t, review, self.scores[name, t.repeat]) for t, review in reviewed]
+
 
 @dataclass(frozen=True)
 class Results:
     entrants: Sequence[Entrant]
+    scorers: Sequence[ScorerEntry]
     cases: Sequence[CaseEntry]
 
     @cached_property
@@ -83,7 +105,7 @@ class Results:
 
     @cached_property
     def sources(self) -> list[Source]:
-        found = {row.oracle.source for row in self.rows}
+        found = {row.source for row in self.rows}
         return [source for source in get_args(Source) if source in found]
 
     def never_delivered(self, name: str) -> bool:
@@ -100,30 +122,62 @@ def read_results(
     """Read the entrants' trials. A mapping gives each the name to show, such as `mine@previous`."""
     stored = entrants if isinstance(entrants, Mapping) else {e.name: e for e in entrants}
     shown = [entrant.model_copy(update={"name": name}) for name, entrant in stored.items()]
-    return Results(shown, [_read_case(bench, case_id, stored) for case_id in case_ids])
+    scoring = scorers(bench)
+    return Results(shown, scoring, [_read_case(bench, case, stored, scoring) for case in case_ids])
 
 
-def _read_case(bench: Benchmark, case_id: str, entrants: Mapping[str, Entrant]) -> CaseEntry:
-    case = bench.case_with_bugs(case_id)
-    reviewed = case.change
+def _read_case(
+    bench: Benchmark, case_id: str, entrants: Mapping[str, Entrant], scoring: Sequence[ScorerEntry]
+) -> CaseEntry:
+    whole, stored = bench.case_with_bugs(case_id), bench.results(case_id)
     # Diffs are most of a case's size, and no report shows them.
-    change = case.change.model_copy(update={"diff": None})
-    case = case.model_copy(update={"change": change, "final_diff": None})
-    stored = bench.results(case_id)
+    change = whole.change.model_copy(update={"diff": None})
+    case = whole.model_copy(update={"change": change, "final_diff": None})
     standing = stored.note("standing", Standing) or Standing()
     audited = (stored.note("audit", CaseAudit) or CaseAudit()).oracles
     audits = {
         (a.oracle, a.oracle_digest): a for a in audited if a.flags or "all" not in a.unchecked
     }
-    trials = {name: stored.trials(entrant, reviewed) for name, entrant in entrants.items()}
-    oracles, rows = bench.oracles(case_id, rejected=True), []
-    for oracle in (oracle for oracle in oracles if oracle.decision != "rejected"):
-        key = (oracle.id, oracle.digest)
-        cells = {
-            name: _cell(trials[name] if e.fixer else (), oracle) for name, e in entrants.items()
+    trials = {name: stored.trials(entrant, whole.change) for name, entrant in entrants.items()}
+    oracles = bench.oracles(case_id, rejected=True)
+    rows = [
+        Row(
+            case=case,
+            id=oracle.id,
+            source=oracle.source,
+            comment=oracle.comment_in(case),
+            audit=audits.get((oracle.id, oracle.digest)),
+            cells={n: _cell(trials[n] if e.fixer else (), oracle) for n, e in entrants.items()},
+            oracle=oracle,
+            set_aside=standing.reason(oracle),
+        )
+        for oracle in oracles
+        if oracle.decision != "rejected"
+    ]
+    scores = _scores(bench, whole, trials, scoring)
+    return CaseEntry(case, rows, trials, scores, commented_code(whole), len(oracles) - len(rows))
+
+
+def _scores(
+    bench: Benchmark,
+    case: Case,
+    trials: Mapping[str, Sequence[Trial]],
+    scoring: Sequence[ScorerEntry],
+) -> dict[tuple[str, int], dict[str, Score]]:
+    stored = {
+        (scorer.name, scored.reviewer, scored.repeat, scored.review): scored.score
+        for scorer in scoring
+        for scored in load_scores(bench, case, scorer)
+    }
+    return {
+        (name, t.repeat): {
+            s.name: stored.get((s.name, t.reviewer, t.repeat, key), _NOT_SCORED) for s in scoring
         }
-        rows.append(Row(case, oracle, audits.get(key), standing.reason(oracle), cells))
-    return CaseEntry(case, rows, trials, rejected=len(oracles) - len(rows))
+        for name, own in trials.items()
+        for t in own
+        if t.review
+        for key in [review_key(t.review) if stored else ""]
+    }
 
 
 def _cell(trials: Sequence[Trial], oracle: Oracle) -> Cell:
@@ -131,5 +185,5 @@ def _cell(trials: Sequence[Trial], oracle: Oracle) -> Cell:
     if verdicts:
         return Cell("scored", verdicts)
     if any(trial.failure for trial in trials):
-        return Cell("fault", {})
-    return Cell("outdated" if trials else "not run", {})
+        return Cell("fault")
+    return Cell("outdated" if trials else "not run")

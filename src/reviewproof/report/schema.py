@@ -1,13 +1,15 @@
 """The report as data. Its JSON form is `report --format json`; docs/reports.md lists the keys."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 from pydantic import Field, InstanceOf
 
 from reviewproof.records import Flag, Funnel, Outcome, Profile, Record, ReviewState, Source
 from reviewproof.records.scores import Agreement
+from reviewproof.report.cases import Evidence, evidence
 from reviewproof.report.results import Results
-from reviewproof.util.errors import Fault
+from reviewproof.util.errors import Fault, InputError
 
 Count = int | float  # fractional where repeats disagree, as they are averaged
 ClusterBy = Literal["case", "repository"]
@@ -50,7 +52,8 @@ class Pair(Record):
 
 class HarmCount(Record):
     cases: int  # in which a fix broke tests, in any repeat
-    measured: int
+    measured: int  # cases in which the tests ran on a fix
+    known: int  # those, and the cases with nothing to fix, which can do no harm
 
 
 class SourceRate(Rate):
@@ -112,6 +115,70 @@ class FixerGroup(Record):
     entrants: tuple[str, ...]
     ranked: tuple[str, ...]
     winner: str | None  # only if distinguishably better than every other ranked reviewer
+
+
+class Together(Record):
+    a: str
+    b: str
+    caught: Count  # by either
+    only_a: Count
+    only_b: Count
+
+
+class Overlap(Record):
+    """The ranked reviewers of one group, on the problems that all of them have."""
+
+    source: Source | None
+    problems: int
+    caught: dict[str, Count]
+    alone: dict[str, Count]  # caught by no other reviewer
+    pairs: tuple[Together, ...]  # the best first
+
+
+class Estimate(Record):
+    value: float
+    interval: tuple[float, float]
+
+
+class ScoreGap(Record):
+    """`difference` is a's score less b's, on the cases that both have."""
+
+    a: str
+    b: str
+    cases: int
+    difference: float
+    interval: tuple[float, float]
+    p: float
+    p_adjusted: float
+    distinguishable: bool = False
+
+
+class Ranking(Record):
+    """One figure of one scorer, with the highest reviewer first."""
+
+    scorer: str
+    measure: str  # F1, precision or recall; or score, where the scorer has none of those
+    judge: str | None  # a short name for it, where the measure is not `score`
+    profile: str | None  # Martian's, where only some categories count
+    reviewers: dict[str, Estimate]
+    pairs: tuple[ScoreGap, ...]
+
+    def gap(self, a: str, b: str) -> ScoreGap | None:
+        """The pair's gap, as a's score less b's."""
+        pair = next((pair for pair in self.pairs if {pair.a, pair.b} == {a, b}), None)
+        if pair is None or pair.a == a:
+            return pair
+        turned = {
+            "difference": 0 - pair.difference,
+            "interval": (-pair.interval[1], -pair.interval[0]),
+        }
+        return pair.model_copy(update={"a": a, "b": b, **turned})
+
+
+def main_rankings(rankings: Sequence[Ranking]) -> list[Ranking]:
+    """Those that lead a report with no verdicts: F1, or else each scorer's own figure."""
+    by_measure = ([r for r in rankings if r.measure == measure] for measure in ("F1", "score"))
+    return next(filter(None, by_measure), [])
 
 
 class SourceSize(Record):
@@ -179,8 +246,12 @@ class Report(Record):
 
     name: str  # of the benchmark's folder
     selection: tuple[str, ...]  # the `--case` patterns that narrowed it
+    hidden: tuple[str, ...] = ()  # the reviewers that `--reviewer` left out
     notice: str | None
     summary: tuple[str, ...] = ()
+    # The summary's sentences again: a paragraph for each fixer and source, and the warnings.
+    conclusions: tuple[tuple[str, ...], ...] = ()
+    cautions: tuple[str, ...] = ()
     next_steps: tuple[str, ...] = ()
     version: str
     benchmark_hash: str
@@ -199,6 +270,10 @@ class Report(Record):
     union: Rate
     groups: tuple[FixerGroup, ...]
     pairs: tuple[Pair, ...]
+    overlaps: tuple[Overlap, ...]
+    rankings: tuple[Ranking, ...]
+    # Nothing was executed, so `overlaps` and `breakdowns` count comments that judges matched.
+    judged: bool
     breakdowns: dict[str, tuple[Slice, ...]]
     agreement: tuple[Agreement, ...]
     score_notes: tuple[str, ...]
@@ -219,6 +294,10 @@ class Report(Record):
         return self.reviewers | self.controls
 
     @property
+    def scores(self) -> dict[str, dict[str, float | None]]:
+        return {name: line.scores for name, line in self.reviewers.items()}
+
+    @property
     def is_split(self) -> bool:
         """Whether each source has its own figures and verdict."""
         return len({group.source for group in self.groups}) > 1
@@ -226,6 +305,22 @@ class Report(Record):
     def rate_in(self, group: FixerGroup, name: str) -> SourceRate | Figures:
         line = self.entrants[name]
         return line.by_source[group.source] if group.source else line
+
+    @property
+    def main_rankings(self) -> list[Ranking]:
+        return main_rankings(self.rankings)
+
+    def evidence(self, verdict: VerdictRow) -> Evidence:
+        """Follow one of `verdicts` to its comment, findings, patch, test and output.
+
+        Example:
+            >>> report.evidence(report.verdicts[0]).output
+        """
+        if self.results is None:
+            raise InputError("a report read from JSON holds no evidence; use `load_report`")
+        return evidence(
+            self.results, verdict.case, verdict.oracle, verdict.reviewer, verdict.repeat
+        )
 
     def pairs_in(self, group: FixerGroup) -> list[Pair]:
         return [p for p in self.pairs if p.a in group.ranked and p.source == group.source]

@@ -1,11 +1,11 @@
 """Each reviewer's figures under every scorer, from the scores that are still current."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from reviewproof.records import Entrant, Standing
+from reviewproof.records import Case
 from reviewproof.records.scores import (
     MODEL_BASED,
     OVERALL,
@@ -15,49 +15,38 @@ from reviewproof.records.scores import (
     ScorerEntry,
     ScoreTables,
     delivered,
-    review_key,
 )
+from reviewproof.report.results import Results
 from reviewproof.stats.agreement import Observation, agreement
-from reviewproof.store import Benchmark
-from reviewproof.store.scores import load_scores, scorers
 
 # Below this share of scored reviews, a mean would describe a selection and not the reviewer.
 MIN_COVERAGE = 0.9
-_NOT_SCORED = Score(reason="not scored yet, or changed since")
 _HYBRID = ("judge", "reward", "swe-care-rules")
 
-Figures = dict[str, float | None]
+Columns = dict[str, float | None]
 
 
 @dataclass(frozen=True)
-class _Row:
+class ReviewScores:
     """One stored review, its current scores by scorer, and its verdicts if it was executed."""
 
-    case: str
+    case: Case
     scores: Mapping[str, Score]
     passed: tuple[bool, ...]
     delivered: bool
 
 
-def summarise_scores(
-    bench: Benchmark, case_ids: Iterable[str], entrants: Iterable[Entrant]
-) -> ScoreTables:
+def summarise_scores(results: Results) -> ScoreTables:
     """Controls are left out. A figure that is missing is None, and a note says why."""
-    reviewers = [entrant for entrant in entrants if entrant.control is None]
-    entries = scorers(bench)
-    rows: dict[str, list[_Row]] = {entrant.name: [] for entrant in reviewers}
-    cases = list(case_ids) if entries else []
-    for case_id in cases:
-        for name, row in _rows(bench, case_id, reviewers, entries):
-            rows[name].append(row)
-    figures: dict[str, Figures] = {name: {} for name in rows}
+    entries, rows = results.scorers, review_scores(results)
+    figures: dict[str, Columns] = {name: {} for name in rows}
     notes: list[str] = []
     for entry in entries:
         scores = {name: [row.scores[entry.name] for row in own] for name, own in rows.items()}
         for name, columns in _columns(entry.name, scores).items():
             figures[name] |= columns
         notes += _notes(entry.name, scores)
-    notes += _gaps(rows, len(cases))
+    notes += _gaps(rows, len(results.cases)) if entries else []
     notes += _add_hybrid(figures, entries)
     useful = _of_kind(entries, "usefulness")
     return ScoreTables(
@@ -68,48 +57,39 @@ def summarise_scores(
     )
 
 
-def _rows(
-    bench: Benchmark, case_id: str, reviewers: Sequence[Entrant], entries: Sequence[ScorerEntry]
-) -> Iterator[tuple[str, _Row]]:
-    case, results = bench.case_with_bugs(case_id), bench.results(case_id)
-    stored = {
-        (entry.name, scored.reviewer, scored.repeat, scored.review): scored.score
-        for entry in entries
-        for scored in load_scores(bench, case, entry)
-    }
-    standing = results.note("standing", Standing) or Standing()
-    oracles = [o for o in bench.oracles(case_id) if standing.reason(o) is None]
-    for entrant in reviewers:
-        for trial in results.trials(entrant, case.change):
-            if trial.review is None or trial.review.unsettled:
-                continue
-            key = (entrant.name, trial.repeat, review_key(trial.review))
-            scores = {e.name: stored.get((e.name, *key), _NOT_SCORED) for e in entries}
-            verdicts = filter(None, map(trial.verdict_for, oracles if entrant.fixer else ()))
-            passed = tuple(verdict.outcome == "passed" for verdict in verdicts)
-            yield entrant.name, _Row(case_id, scores, passed, delivered(trial.review))
+def review_scores(results: Results) -> dict[str, list[ReviewScores]]:
+    """By reviewer."""
+    found: dict[str, list[ReviewScores]] = {entrant.name: [] for entrant in results.reviewers}
+    for entry in results.cases if results.scorers else ():
+        counted = [row for row in entry.rows if row.set_aside is None]
+        for name, own in found.items():
+            for trial, review, scores in entry.scored(name):
+                verdicts = (row.cells[name].verdicts.get(trial.repeat) for row in counted)
+                passed = tuple(verdict.outcome == "passed" for verdict in verdicts if verdict)
+                own.append(ReviewScores(entry.case, scores, passed, delivered(review)))
+    return found
 
 
-def _reading(score: Score, part: str | None) -> tuple[float, float] | None:
+def value_and_weight(score: Score, part: str | None) -> tuple[float, float] | None:
     """The value and weight of the headline, or of a part."""
     value = score.value if part is None else score.parts.get(part)
     weight = score.weight if part is None else score.part_weights.get(part, 1)
     return (value, weight) if value is not None and weight else None
 
 
-def _covered(scores: Sequence[Score]) -> bool:
+def is_covered(scores: Sequence[Score]) -> bool:
     due = [score for score in scores if score.weight]
     return sum(score.value is not None for score in due) >= MIN_COVERAGE * len(due)
 
 
 def _mean(scores: Sequence[Score], part: str | None) -> float | None:
-    readings = [reading for score in scores if (reading := _reading(score, part))]
+    readings = [reading for score in scores if (reading := value_and_weight(score, part))]
     return fmean(*zip(*readings, strict=True)) if readings else None
 
 
-def _columns(scorer: str, scores: Mapping[str, Sequence[Score]]) -> dict[str, Figures]:
+def _columns(scorer: str, scores: Mapping[str, Sequence[Score]]) -> dict[str, Columns]:
     parts = dict.fromkeys(part for own in scores.values() for score in own for part in score.parts)
-    covered = {name: own if _covered(own) else () for name, own in scores.items()}
+    covered = {name: own if is_covered(own) else () for name, own in scores.items()}
     return {
         name: {_column(scorer, part): _mean(own, part) for part in (None, *parts)}
         for name, own in covered.items()
@@ -132,13 +112,13 @@ def _notes(scorer: str, scores: Mapping[str, Sequence[Score]]) -> list[str]:
             counts.append(count)
         for text, count in zip(said, counts, strict=True):
             holds_for[text].append(f"{name} {count} of {len(own)}")
-        if not _covered(own):
+        if not is_covered(own):
             holds_for[f"no figure, as under {MIN_COVERAGE:.0%} of reviews are scored"].append(name)
     return [f"{scorer}: {text} ({', '.join(names)})" for text, names in sorted(holds_for.items())]
 
 
-def _gaps(rows: Mapping[str, Sequence[_Row]], cases: int) -> list[str]:
-    seen = {name: frozenset(row.case for row in own) for name, own in rows.items()}
+def _gaps(rows: Mapping[str, Sequence[ReviewScores]], cases: int) -> list[str]:
+    seen = {name: frozenset(row.case.id for row in own) for name, own in rows.items()}
     notes = [
         f"{name} has no review of {cases - len(own)} of the {cases} cases; its scores omit them."
         for name, own in seen.items()
@@ -155,7 +135,7 @@ def _of_kind(entries: Sequence[ScorerEntry], kind: str) -> str | None:
     return kind if kind in names else next(iter(names), None)
 
 
-def _add_hybrid(figures: Mapping[str, Figures], entries: Sequence[ScorerEntry]) -> list[str]:
+def _add_hybrid(figures: Mapping[str, Columns], entries: Sequence[ScorerEntry]) -> list[str]:
     """SWE-CARE's combined scores, once one of their three parts has been run."""
     names = [_of_kind(entries, kind) for kind in _HYBRID]
     ran = [name for name in names if name]
@@ -178,7 +158,7 @@ def _whole_mean(values: Sequence[float | None]) -> float | None:
 
 
 def _agreements(
-    entry: ScorerEntry, rows: Mapping[str, Sequence[_Row]], figures: Mapping[str, Figures]
+    entry: ScorerEntry, rows: Mapping[str, Sequence[ReviewScores]], figures: Mapping[str, Columns]
 ) -> Iterator[Agreement]:
     if not any(row.passed for own in rows.values() for row in own):
         return
@@ -187,11 +167,11 @@ def _agreements(
     for part in (None, *parts):
         column = _column(entry.name, part)
         observations = [
-            Observation(row.case, name, *reading, row.passed, row.delivered)
+            Observation(row.case.id, name, *reading, row.passed, row.delivered)
             for name, own in rows.items()
             if figures[name].get(column) is not None
             for row in own
-            if row.passed and (reading := _reading(row.scores[entry.name], part))
+            if row.passed and (reading := value_and_weight(row.scores[entry.name], part))
         ]
         if observations:
             yield agreement(column, observations)

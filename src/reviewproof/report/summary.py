@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from reviewproof.report.schema import ClusterBy, Figures, FixerGroup, Pair, Report
+from reviewproof.report.score_summary import score_conclusions
 from reviewproof.report.words import PROBLEMS, amount, dollars, listed, number, some, span
 from reviewproof.stats.rates import ALPHA, SMALLEST_GAP
 
@@ -11,10 +12,11 @@ SEVERAL_TIMES = 3
 _LEANS_BELOW = 0.32  # the p of a gap of one standard error
 
 
-def conclusions(report: Report) -> Iterator[str]:
-    """The verdict for each fixer and source, then what they say together."""
+def conclusions(report: Report) -> Iterator[tuple[str, ...]]:
+    """A paragraph for each fixer and source, verdict first; then what they say together."""
     if not any(line.total for line in report.reviewers.values()):
-        yield _why_no_rates(report)
+        main = report.main_rankings
+        yield tuple(score_conclusions(main)) if main else (_why_no_rates(report),)
         return
     groups = sorted((g for g in report.groups if g.ranked), key=lambda group: -group.oracles)
     fixers = {group.fixer for group in report.groups}
@@ -23,17 +25,31 @@ def conclusions(report: Report) -> Iterator[str]:
         about = [f"on {PROBLEMS[group.source][1]}"] * report.is_split
         about += [f"with the fixer {group.fixer}"] * (len(fixers) > 1)
         prefix = ", ".join(about)
-        yield f"{prefix[0].upper()}{prefix[1:]}: {first}" if about else first
-        yield from rest
+        yield f"{prefix[0].upper()}{prefix[1:]}: {first}" if about else first, *rest
     if report.sources_agree is not None:
         yield (
             "The kinds of problem put the reviewers in the same order."
             if report.sources_agree
             else "The kinds of problem put the reviewers in different orders: go by the kind that "
-            "matters to you, and only where it shows a winner."
+            "matters to you, and only where it shows a winner.",
         )
     if len({group.fixer for group in groups}) > 1:
-        yield "Reviewers with different fixers are not compared: the fixer moves the score."
+        yield ("Reviewers with different fixers are not compared: the fixer moves the score.",)
+
+
+def best_pairs(report: Report) -> Iterator[str]:
+    """Where a second reviewer adds something to the best single one."""
+    for own in report.overlaps:
+        best, single = own.pairs[0], max(own.caught, key=own.caught.__getitem__)
+        if (more := best.caught - own.caught[single]) > 0:
+            level = sum(pair.caught == best.caught for pair in own.pairs) - 1
+            yield (
+                f"{'The best pair is' if own.pairs[1:] else 'As a pair,'} {best.a} and {best.b}"
+                + f" (level with {some(level, 'other')})" * bool(level)
+                + f"{': they' if own.pairs[1:] else ''} caught {amount(best.caught)} of "
+                f"{some(own.problems, *PROBLEMS[own.source])}, {amount(more)} more than {single} "
+                "alone." + " Another pair may do as well on new cases." * bool(own.pairs[1:])
+            )
 
 
 def _why_no_rates(report: Report) -> str:
@@ -102,7 +118,7 @@ def _advantage(report: Report, group: FixerGroup, name: str) -> str:
         if report.rate_in(group, other).passed and (times := noisier(line, rival)):
             said.append(f"{name} makes {times} the findings of {other}")
             break
-    return f"; but {' and '.join(said)}" if said else ""
+    return f"; but {', and '.join(said)}" if said else ""
 
 
 def noisier(line: Figures, rival: Figures) -> str | None:

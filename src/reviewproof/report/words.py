@@ -1,8 +1,9 @@
 """Figures and names as people read them."""
 
+import re
 from collections.abc import Iterable
 
-from reviewproof.records import Profile, Source
+from reviewproof.records import Flag, Profile, Source
 from reviewproof.report.schema import Rate
 
 UNKNOWN = "-"
@@ -12,6 +13,15 @@ PROBLEMS: dict[Source | None, tuple[str, str]] = {
     "escaped": ("real bug that got past review", "real bugs that got past review"),
     "planted": ("planted bug", "planted bugs"),
     None: ("known problem", "known problems"),
+}
+FLAGS: dict[Flag, str] = {
+    "flaky": "it passes in some runs and fails in others",
+    "passes-untouched": "it passes with no fix at all",
+    "fails-on-reference": "it fails even on the known fix",
+    "crash-only": "it fails only because something is missing, not because of the problem",
+    "passes-when-emptied": "emptying or deleting a file passes it",
+    "passes-as-comment": "pasting the fix in as a comment passes it",
+    "unguessable": "it needs a name or wording that no reviewer could know",
 }
 
 
@@ -79,7 +89,22 @@ def describe(profile: Profile | None) -> str:
 
 def printable(text: str) -> str:
     """One line, with no control characters with which outside text could drive a terminal."""
-    return "".join(c if c.isprintable() else "?" for c in " ".join(text.split()))
+    return visible(" ".join(text.split()))
+
+
+def visible(line: str) -> str:
+    return line if line.isprintable() else "".join(c if c.isprintable() else "?" for c in line)
+
+
+def prose(text: str) -> str:
+    """A comment on one line, without its blocks of code."""
+    return printable(re.sub(r"(?s)```.*?(```|$)", " ", text))
+
+
+def gist(text: str, limit: int) -> str:
+    """The start of a comment's prose, or of its code where there is nothing else."""
+    start = text[: 10 * limit]
+    return clipped(prose(start) or printable(re.sub(r"```\w*", " ", start)), limit)
 
 
 def clipped(text: str, limit: int) -> str:

@@ -13,12 +13,19 @@ from typing import TypeVar
 from reviewproof.datasets.c_crab.release import GeneratedTest, Release, Resolution, Resolved
 from reviewproof.datasets.swe_care_merge import merge_case
 from reviewproof.datasets.swe_care_rows import split_messages
-from reviewproof.records import Case, Change, Comment, Fix, Oracle, Review, Trial, Verdict
+from reviewproof.records import Case, Category, Change, Comment, Fix, Oracle, Review, Trial, Verdict
 from reviewproof.util.errors import InputError
 from reviewproof.util.files import validate
 
 T = TypeVar("T")
 Key = tuple[str, int]
+
+_CATEGORIES: dict[str | None, Category] = {
+    "functional": "functional correctness",
+    "style": "maintainability",
+    "structural": "design",
+    "documentation": "documentation",
+}
 
 
 @dataclass(frozen=True)
@@ -63,6 +70,7 @@ def _convert_case(release: Release, resolved: Resolved, source: str) -> Imported
             text=t.comment_text,
             messages=split_messages(t.comment_text),
             file=files.get(name),
+            category=_CATEGORIES.get(t.comment_type),
         )
         for name, t in tests.items()
     ]

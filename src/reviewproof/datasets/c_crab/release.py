@@ -28,6 +28,7 @@ CaseId = Annotated[
 
 class GeneratedTest(BaseModel):
     comment_text: str
+    comment_type: str | None = None
     success: bool = False
     language: str | None = None
     test_file: str | None = None

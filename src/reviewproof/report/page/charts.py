@@ -1,11 +1,12 @@
 """Where the marks of the page's charts go."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from reviewproof.report import words
-from reviewproof.report.schema import Figures, Report
+from reviewproof.report.schema import Figures, FixerGroup, Rate, Report
+from reviewproof.report.sections import label
 
 # The plot's edges within a view of 360 by 250.
 LEFT, RIGHT, TOP, BOTTOM = 42, 342, 14, 208
@@ -16,7 +17,28 @@ _AXES: dict[str, Callable[[Figures], float | None]] = {
     "dollars per review": lambda line: line.dollars_per_review,
 }
 
+_CONTROLS: dict[str | None, str] = {
+    "human": "with the answers",
+    "generic": "the fixer alone",
+    "none": "no fix",
+}
+
 Box = tuple[float, float, float, float]
+
+
+@dataclass(frozen=True)
+class Bar:
+    name: str
+    value: float
+    interval: tuple[float, float]
+    ranked: bool
+
+
+@dataclass(frozen=True)
+class BarChart:
+    title: str
+    bars: Sequence[Bar]
+    ticks: Sequence[float]
 
 
 @dataclass(frozen=True)
@@ -33,6 +55,7 @@ class Point:
 
 @dataclass(frozen=True)
 class Scatter:
+    about: str
     axis: str
     x_ticks: Mapping[str, float]
     y_ticks: Mapping[str, float]
@@ -46,26 +69,52 @@ def ticks(highest: float) -> list[float]:
     return [round(step * n, 12) for n in range(math.ceil(highest / step - 1e-9) + 1)]
 
 
-def rate_ticks(report: Report) -> list[float]:
-    rates = (report.rate_in(group, name) for group in report.groups for name in group.entrants)
-    ends = [rate.interval[1] for rate in rates if rate.interval]
-    return ticks(max(ends)) if ends else []
+def bar_charts(report: Report) -> list[BarChart]:
+    """One for each fixer and source; or, where nothing was executed, for each scorer."""
+    charts = {_title(report, group): [*_bars(report, group)] for group in report.groups}
+    if not any(charts.values()):
+        charts = {
+            f"F1 under {r.judge}" if r.measure == "F1" else r.scorer: [
+                Bar(name, own.value, own.interval, True) for name, own in r.reviewers.items()
+            ]
+            for r in report.main_rankings
+        }
+    ends = [bar.interval[1] for bars in charts.values() for bar in bars]
+    return [BarChart(title, bars, ticks(max(ends))) for title, bars in charts.items() if bars]
+
+
+def _title(report: Report, group: FixerGroup) -> str:
+    several = len({other.fixer for other in report.groups}) > 1
+    return (
+        words.PROBLEMS[group.source][1].capitalize() + f", with the fixer {group.fixer}" * several
+    )
+
+
+def _bars(report: Report, group: FixerGroup) -> Iterator[Bar]:
+    for name in group.entrants:
+        rate, line = report.rate_in(group, name), report.entrants[name]
+        if rate.interval:
+            shown = _CONTROLS.get(line.control) or label(name, line)
+            yield Bar(shown, rate.pass_rate or 0, rate.interval, name in group.ranked)
 
 
 def scatters(report: Report) -> list[Scatter]:
-    """Of the first group's ranked reviewers: a plot invites comparison, so the rest stay out."""
-    names = report.groups[0].ranked if report.groups else ()
-    lines = {name: report.reviewers[name] for name in names}
+    """Of the largest group's ranked reviewers: a plot invites comparison, so the rest stay out."""
     found = []
-    for axis, read in _AXES.items():
-        values = {name: value for name, line in lines.items() if (value := read(line)) is not None}
-        if len(values) > 1 and any(values.values()):
-            found.append(_scatter(axis, values, lines))
+    for group in sorted(report.groups, key=lambda group: -group.oracles)[:1]:
+        lines = {name: report.reviewers[name] for name in group.ranked}
+        for axis, read in _AXES.items():
+            values = {n: value for n, line in lines.items() if (value := read(line)) is not None}
+            if len(values) > 1 and any(values.values()):
+                rates = {name: report.rate_in(group, name) for name in values}
+                found.append(_scatter(_title(report, group), axis, values, rates))
     return found
 
 
-def _scatter(axis: str, values: Mapping[str, float], lines: Mapping[str, Figures]) -> Scatter:
-    rates = {n: (lines[n].pass_rate or 0, *(lines[n].interval or (0, 1))) for n in values}
+def _scatter(
+    about: str, axis: str, values: Mapping[str, float], caught: Mapping[str, Rate]
+) -> Scatter:
+    rates = {n: (rate.pass_rate or 0, *(rate.interval or (0, 1))) for n, rate in caught.items()}
     across, up = ticks(max(values.values())), ticks(max(high for *_, high in rates.values()))
 
     def x(value: float) -> float:
@@ -80,11 +129,12 @@ def _scatter(axis: str, values: Mapping[str, float], lines: Mapping[str, Figures
     points = []
     for name, mark in marks.items():
         rate, low, high = rates[name]
-        label = words.clipped(name, 22)
-        taken.append(box := _free_box(*mark, len(label) * _LETTER, taken, ranges))
+        text = words.clipped(name, 22)
+        taken.append(box := _free_box(*mark, len(text) * _LETTER, taken, ranges))
         description = f"{name}: {words.percent(rate)} at {values[name]:.3g} {axis}"
-        points.append(Point(label, description, *mark, y(low), y(high), box[0], box[3] - 3))
-    return Scatter(axis, {f"{v:g}": x(v) for v in across}, {f"{v:.0%}": y(v) for v in up}, points)
+        points.append(Point(text, description, *mark, y(low), y(high), box[0], box[3] - 3))
+    x_ticks, y_ticks = {f"{v:g}": x(v) for v in across}, {f"{v:.0%}": y(v) for v in up}
+    return Scatter(about, axis, x_ticks, y_ticks, points)
 
 
 def _free_box(x: float, y: float, width: float, taken: Sequence[Box], lines: Sequence[Box]) -> Box:

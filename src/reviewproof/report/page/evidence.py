@@ -1,58 +1,83 @@
-"""What a cell of the grid opens to. One JSON text for each case, which the page reads on demand."""
+"""What a cell of the grid opens to. The page reads each case's data only when it is opened."""
 
-import json
 from collections.abc import Iterator, Sequence
 
-from reviewproof.records import Comment, Finding, Trial
+from reviewproof.records import Comment, Message, Trial, Verdict
 from reviewproof.report import words
+from reviewproof.report.excerpts import place, pull_request_url
 from reviewproof.report.listings import earned
-from reviewproof.report.results import CaseEntry, Results, Row
+from reviewproof.report.page.grid import Problems
+from reviewproof.report.results import CaseEntry, Problem, Results, Row
+from reviewproof.util.text import start_and_end
 
 # Long texts are cut so that the page stays near this size, within these bounds for each text.
-PAGE_CHARACTERS = 80_000_000
-SHORTEST, LONGEST = 2_000, 100_000
+PAGE_CHARACTERS = 60_000_000
+SHORTEST, LONGEST = 1_000, 100_000
 MAX_FINDINGS = 200
 
+_NO_FIX = {
+    "missing": "No review: the reviewer delivered nothing for this case, which counts as a miss.",
+    "failed": "The review failed, which counts as a miss.",
+    "unparsed": "The review could not be read, which counts as a miss.",
+}
+_TESTED = {
+    "passed": "Caught: the test passed after the fix.",
+    "failed": "Missed: the test still failed after the fix.",
+    "errored": "Missed: the test reached no result on the fix.",
+}
 
-def case_texts(results: Results, names: Sequence[str]) -> Iterator[str]:
+Data = dict[str, object]
+
+
+def cases(results: Results, problems: Problems, names: Sequence[str]) -> Iterator[Data]:
     trials = [t for entry in results.cases for own in entry.trials.values() for t in own]
-    texts = len(results.rows) + sum(2 + len(trial.verdicts) for trial in trials)
-    writer = _Writer(max(SHORTEST, min(LONGEST, PAGE_CHARACTERS // (texts or 1))))
-    for entry in results.cases:
-        # With no "<", nothing in it can close the script element that holds it.
-        yield json.dumps(writer.case(entry, names), separators=(",", ":")).replace("<", "\\u003c")
+    texts = 2 * len(results.rows) + sum(2 + len(trial.verdicts) for trial in trials)
+    writer = _Writer(max(SHORTEST, min(LONGEST, PAGE_CHARACTERS // (texts or 1))), names)
+    return (writer.case(entry, problems[entry.case.id]) for entry in results.cases)
 
 
 class _Writer:
-    def __init__(self, limit: int) -> None:
-        self._limit = limit
+    def __init__(self, limit: int, names: Sequence[str]) -> None:
+        self._limit, self._names = limit, names
 
-    def case(self, entry: CaseEntry, names: Sequence[str]) -> dict[str, object]:
+    def case(self, entry: CaseEntry, problems: Sequence[Problem]) -> Data:
+        case, change = entry.case, entry.case.change
         return {
-            "id": entry.case.id,
-            "title": entry.case.change.title,
-            "comments": {
-                comment.id: {"place": _place(comment), "text": self._cut(comment.request)}
-                for comment in entry.case.comments
-            },
-            "oracles": [self._oracle(row) for row in entry.rows],
-            "trials": [[self._trial(entry, t) for t in entry.trials[name]] for name in names],
+            "title": change.title,
+            "url": pull_request_url(case),
+            "pull": f"{change.repo}#{change.pr_number}",
+            "comments": [self._comment(entry, comment) for comment in case.comments],
+            "problems": [self._problem(problem) for problem in problems],
+            "trials": [[self._trial(entry, t) for t in entry.trials[n]] for n in self._names],
         }
 
-    def _oracle(self, row: Row) -> dict[str, object]:
-        notes = [f"Set aside for every reviewer: {row.set_aside}"] if row.set_aside else []
-        if audit := row.audit:
-            notes += [f"Flagged {f}: {audit.evidence.get(f, '')}".strip(": ") for f in audit.flags]
-        about = [row.oracle.filename, row.audit.kind if row.audit else None]
+    def _comment(self, entry: CaseEntry, comment: Comment) -> Data:
+        turns = comment.messages or [Message(speaker="", text=comment.text)]
         return {
-            "id": row.oracle.id,
-            "comment": row.oracle.comment or row.oracle.id,
-            "about": ", ".join(filter(None, about)),
-            "code": self._cut(row.oracle.code),
-            "notes": notes,
+            "id": comment.id,
+            "place": place(comment),
+            "code": self._cut(entry.code.get(comment.id, "")),
+            "turns": [
+                {"speaker": _speaker(turn.speaker), "text": start_and_end(turn.text, LONGEST)}
+                for turn in turns
+            ],
         }
 
-    def _trial(self, entry: CaseEntry, trial: Trial) -> dict[str, object]:
+    def _problem(self, problem: Problem) -> Data:
+        found: Data = {
+            "id": problem.id,
+            "comment": problem.comment and problem.comment.id,
+            "heading": words.PROBLEMS[problem.source][0].capitalize(),
+            "notes": [*_problem_notes(problem)],
+            "rulings": [[*problem.cells[name].rulings.items()] for name in self._names],
+        }
+        if isinstance(problem, Row):
+            oracle = problem.oracle
+            found["test"] = {"file": oracle.filename, "code": self._cut(oracle.code)}
+            found["fix"] = self._cut(oracle.reference_patch or "")
+        return found
+
+    def _trial(self, entry: CaseEntry, trial: Trial) -> Data:
         review, harm = trial.review, trial.harm
         credit = earned(entry, trial) or {}
         findings = review.findings if review else ()
@@ -60,10 +85,10 @@ class _Writer:
         verdicts = [row.cells[trial.reviewer].verdicts.get(trial.repeat) for row in entry.rows]
         return {
             "repeat": trial.repeat,
-            "notes": [self._cut(note) for note in _notes(trial)],
+            "notes": [self._cut(note) for note in _trial_notes(trial)],
             "findings": [
                 {
-                    "place": _place(finding),
+                    "place": place(finding),
                     "text": self._cut(finding.message),
                     "dropped": finding.dropped,
                     "earned": earners.get(id(finding), []),
@@ -72,39 +97,52 @@ class _Writer:
             ],
             "prose": self._cut(review.text) if review and review.text and not findings else None,
             "patch": trial.fix and self._cut(trial.fix.patch),
-            "verdicts": {
-                v.oracle: {"outcome": v.outcome, "reason": v.reason, "output": self._cut(v.output)}
-                for v in verdicts
-                if v
-            },
+            "verdicts": [self._verdict(trial, verdict) for verdict in verdicts if verdict],
             "broken": harm.broken if harm else (),
             "harm": harm and self._cut(harm.output),
         }
 
+    def _verdict(self, trial: Trial, verdict: Verdict) -> Data:
+        passed = verdict.outcome == "passed"
+        said = " ".join(
+            filter(None, [_TESTED[verdict.outcome], verdict.reason and f"({verdict.reason})"])
+        )
+        if trial.review and not trial.review.count and not passed:
+            said = _NO_FIX.get(trial.review.state, "Missed: the review had no findings.")
+        return {
+            "id": verdict.oracle,
+            "passed": passed,
+            "said": said,
+            "output": self._cut(verdict.output),
+        }
+
     def _cut(self, text: str) -> str:
-        """Keep both ends: a test's output has its reason near the last line."""
-        if len(text) <= self._limit:
-            return text
-        half = self._limit // 2
-        gap = f"[{len(text) - 2 * half:,} characters cut; the benchmark folder has them]"
-        return f"{text[:half]}\n{gap}\n{text[-half:]}"
+        return start_and_end(text, self._limit)
 
 
-def _notes(trial: Trial) -> Iterator[str]:
+def _speaker(name: str) -> str:
+    return "The change's author" if name == "author" else name.replace("user", "Reviewer ", 1)
+
+
+def _problem_notes(problem: Problem) -> Iterator[str]:
+    if isinstance(problem, Row) and problem.set_aside:
+        yield f"Set aside for every reviewer: {problem.set_aside}"
+    if audit := problem.audit:
+        for flag in audit.flags:
+            yield f"A weak test ({flag}): {words.FLAGS[flag]}. {audit.evidence.get(flag, '')}"
+
+
+def _trial_notes(trial: Trial) -> Iterator[str]:
     if fault := trial.failure:
         yield f"Not scored, through a fault of the {fault.fault} ({fault.kind}): {fault.message}"
     if review := trial.review:
-        if review.state != "ok" and not review.unsettled:
-            why = f": {review.failure.message}" if review.failure else "."
-            yield f"The review is {review.state}{why}"
+        if review.failure and not review.unsettled:
+            yield review.failure.message
+        elif not (review.count or review.findings or review.text):
+            yield "None."
         if review.recorded_count:
             yield f"Recorded without text: {words.some(review.recorded_count, 'finding')}."
         if len(review.findings) > MAX_FINDINGS:
             yield f"The first {MAX_FINDINGS} of {len(review.findings):,} findings are shown."
         yield from review.notes
     yield from trial.fix.notes if trial.fix else ()
-
-
-def _place(item: Finding | Comment) -> str:
-    lines = "-".join(dict.fromkeys(str(n) for n in (item.start_line, item.end_line) if n))
-    return ":".join(filter(None, [item.file, lines])) if item.file else ""

@@ -8,13 +8,20 @@ from reviewproof.report.sections.background import (
     scope,
     setup,
 )
-from reviewproof.report.sections.cheap_scores import agreement, score_parts, scores
-from reviewproof.report.sections.head_to_head import complements, pairs
+from reviewproof.report.sections.head_to_head import best_pairs, own_catches, pairs
+from reviewproof.report.sections.score_tables import (
+    agreement,
+    precision_and_recall,
+    score_gaps,
+    score_overview,
+    scores,
+)
 from reviewproof.report.sections.standings import (
     breakdown,
     details,
     false_alarms,
     label,
+    lifts,
     overview,
     results,
     side_by_side,
@@ -25,19 +32,23 @@ __all__ = [
     "Section",
     "agreement",
     "attribution",
+    "best_pairs",
     "breakdown",
-    "complements",
     "details",
     "false_alarms",
     "funnel",
     "label",
+    "lifts",
     "overview",
+    "own_catches",
     "pairs",
+    "precision_and_recall",
     "problems",
     "provenance",
     "results",
     "scope",
-    "score_parts",
+    "score_gaps",
+    "score_overview",
     "scores",
     "setup",
     "side_by_side",

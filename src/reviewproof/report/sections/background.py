@@ -9,13 +9,15 @@ from reviewproof.report.sections.table import Section, tabulate
 from reviewproof.report.words import UNKNOWN, percent, some
 
 
-def scope(report: Report) -> str:
+def scope(report: Report, oracle: str = "oracle") -> str:
     repositories = some(report.repositories, "repository", "repositories")
-    said = f"{some(report.cases, 'case')} from {repositories}, {some(report.oracles, 'oracle')}"
+    said = f"{some(report.cases, 'case')} from {repositories}"
+    said += f", {some(report.oracles, oracle)}" if report.oracles or not report.rankings else ""
     decided = {"accepted": report.oracles_accepted, "more rejected": report.oracles_rejected}
     if counts := [f"{count:,} {word}" for word, count in decided.items() if count]:
         said += f" ({words.listed(counts)} by a person)"
-    return said + (f"; only {', '.join(report.selection)}" if report.selection else "")
+    said += f"; only {', '.join(report.selection)}" if report.selection else ""
+    return said + (f"; without {words.listed(report.hidden)}" if report.hidden else "")
 
 
 def funnel(report: Report) -> Section:
@@ -56,7 +58,11 @@ def problems(report: Report, limit: int | None = None) -> list[Section]:
         ],
         "Set aside": [f"{o.case} {o.oracle}: {o.reason}" for o in report.set_aside],
         "Harm": [f"{h.case}, {h.reviewer}: broke {', '.join(h.broken)}" for h in report.harmed],
-        "Flagged oracles": [f"{o.case} {o.oracle}: {', '.join(o.flags)}" for o in report.flagged],
+        "Flagged oracles": [
+            f"{o.case} {o.oracle}: {flag} ({words.FLAGS[flag]})"
+            for o in report.flagged
+            for flag in o.flags
+        ],
     }
     return [_listing(title, lines, limit) for title, lines in lists.items()]
 

@@ -2,15 +2,16 @@
 
 from dataclasses import replace
 
-from reviewproof.report import words
-from reviewproof.report.schema import Pair, Report
-from reviewproof.report.sections.table import Section, tabulate
-from reviewproof.report.summary import SMALL_POINTS, leaning, too_few
+from reviewproof.report import summary, words
+from reviewproof.report.schema import Overlap, Pair, Report
+from reviewproof.report.sections.table import Linked, Section, tabulate
+
+_BEST_PAIRS = 6
 
 
 def pairs(report: Report) -> Section:
     cells = {
-        _named(report, pair, "vs"): {
+        f"{pair.a} vs {pair.b}" + f" ({pair.source})" * report.is_split: {
             "result": _result(report, pair),
             "gap, points": words.points(pair.difference),
             "95% interval": words.points_span(pair.interval),
@@ -31,8 +32,8 @@ def pairs(report: Report) -> Section:
     if "cases needed" in table.headers:
         notes.append(
             "Cases needed: a rough total that would show the gap four times in five, taking it "
-            f"as at least {SMALL_POINTS} points. A true gap half as large needs two to four times "
-            "as many."
+            f"as at least {summary.SMALL_POINTS} points. A true gap half as large needs two to "
+            "four times as many."
         )
     return replace(table, notes=notes, text=2)
 
@@ -42,26 +43,45 @@ def _result(report: Report, pair: Pair) -> str:
         return f"{pair.a} is better"
     if pair.within:
         return f"tied, within {pair.within * 100:g} points"
-    return f"{leans}, unproven" if (leans := leaning(pair)) else too_few(report.cluster_by)
-
-
-def _named(report: Report, pair: Pair, joint: str) -> str:
-    return f"{pair.a} {joint} {pair.b}" + f" ({pair.source})" * report.is_split
+    return (
+        f"{leans}, unproven"
+        if (leans := summary.leaning(pair))
+        else summary.too_few(report.cluster_by)
+    )
 
 
 def _needed(pair: Pair) -> str:
     return words.UNKNOWN if pair.distinguishable or pair.within else f"{pair.cases_needed:,}+"
 
 
-def complements(report: Report) -> Section:
-    rows = [
-        [
-            _named(report, pair, "+"),
-            f"{words.amount(pair.together)}/{pair.oracles:,}",
-            *map(words.amount, (pair.only_a, pair.only_b)),
-        ]
-        for pair in sorted(report.pairs, key=lambda pair: -pair.together / pair.oracles)
-    ]
-    headers = ("pair", "passed by either", "only the first", "only the second")
-    note = "Each review was fixed by itself; acting on two at once was not tested."
-    return Section("Who complements whom", headers, rows, [note])
+def best_pairs(report: Report) -> Section:
+    cells = {
+        f"{pair.a} + {pair.b}" + f" ({own.source})" * report.is_split: {
+            "caught by either": f"{words.amount(pair.caught)}/{own.problems:,}",
+            "only the first": _catches(pair.only_a, own, caught=pair.a, missed=pair.b),
+            "only the second": _catches(pair.only_b, own, caught=pair.b, missed=pair.a),
+        }
+        for own in report.overlaps
+        for pair in own.pairs[:_BEST_PAIRS]
+    }
+    note = (
+        "Each review was judged by itself; acting on two at once was not tested. Two tools also "
+        "bring the findings and the price of both."
+    )
+    return tabulate("The best pairs", "pair", cells, [*summary.best_pairs(report), note])
+
+
+def own_catches(report: Report) -> Section:
+    cells = {
+        name + f" ({own.source})" * report.is_split: {
+            "caught": f"{words.amount(caught)}/{own.problems:,}",
+            "by no other reviewer": _catches(own.alone[name], own, only=name),
+        }
+        for own in report.overlaps
+        for name, caught in own.caught.items()
+    }
+    return tabulate("Each reviewer's own catches", "reviewer", cells)
+
+
+def _catches(count: float, own: Overlap, **filters: str) -> str:
+    return Linked(words.amount(count), source=own.source, **filters) if count else "0"

@@ -6,14 +6,14 @@ from dataclasses import replace
 from reviewproof.report import words
 from reviewproof.report.breakdowns import UNLABELLED
 from reviewproof.report.schema import Figures, Rate, Report, SourceRate
-from reviewproof.report.sections.table import Section, tabulate
+from reviewproof.report.sections.table import Linked, Section, tabulate
 from reviewproof.report.words import UNKNOWN, number, percent, some
 
 _COSTS: dict[str, Callable[[Figures], str]] = {
     "findings /case": lambda line: number(line.findings_per_case),
     "findings /catch": lambda line: number(line.findings_per_catch),
     "useful share": lambda line: percent(line.useful_share),
-    "harm": lambda line: f"{line.harm.cases}/{line.harm.measured}" if line.harm else UNKNOWN,
+    "harm": lambda line: f"{line.harm.cases}/{line.harm.known}" if line.harm else UNKNOWN,
     "dollars /review": lambda line: words.dollars(line.dollars_per_review),
     "minutes /review": lambda line: words.small(line.minutes_per_review),
 }
@@ -69,13 +69,24 @@ def overview(report: Report) -> Section:
     """The one table of the short report: what was caught, at what noise and for what price."""
     cells = {}
     for name, line in report.reviewers.items():
-        row = {"caught": _caught(line), "likely %": words.span(line.interval, 0)}
+        row = {
+            "caught": Linked(_caught(line), missed=name),
+            "likely %": words.span(line.interval, 0),
+        }
         if report.is_split:
-            row = {f"caught, {source}": _caught(rate) for source, rate in line.by_source.items()}
+            row = {
+                f"caught, {source}": Linked(_caught(rate), missed=name, source=source)
+                for source, rate in line.by_source.items()
+            }
         row |= {header: _COSTS[header](line) for header in _MAIN_COSTS}
         clean = line.false_alarms.findings_per_change if line.false_alarms else None
         cells[label(name, line)] = row | {"findings /clean": number(clean)}
-    return tabulate("Results", "reviewer", cells)
+    notes = [
+        f"{s.capitalize()}: {words.PROBLEMS[s][1]}." for s in report.sources if report.is_split
+    ]
+    if any(line.false_alarms for line in report.reviewers.values()):
+        notes.append("Findings /clean: those made on a change with no planted bug in it.")
+    return tabulate("Results", "reviewer", cells, [" ".join(notes)] if notes else [])
 
 
 def side_by_side(rates: Mapping[str, Rate], lines: Mapping[str, Figures]) -> Section:
@@ -86,6 +97,22 @@ def side_by_side(rates: Mapping[str, Rate], lines: Mapping[str, Figures]) -> Sec
         for name, line in lines.items()
     }
     return tabulate("Results", "reviewer", cells)
+
+
+def lifts(report: Report) -> Section:
+    """The lift in plain words."""
+    cells: dict[str, dict[str, str]] = {}
+    for group in report.groups:
+        for name in group.entrants:
+            if lift := report.rate_in(group, name).lift:
+                doubt = ", could be chance" * bool(lift.difference and not lift.distinguishable)
+                gain = f"{words.points(lift.difference)} points{doubt}"
+                cells.setdefault(name, {})[words.PROBLEMS[group.source][1]] = gain
+    note = (
+        "The lift: how much more is caught with the review than when the fixer is only told to "
+        "look for problems (the generic control). Near 0, the fixer did the work."
+    )
+    return tabulate("What the review adds", "reviewer", cells, [note])
 
 
 def false_alarms(report: Report) -> Section:
@@ -141,7 +168,10 @@ def _result_notes(report: Report, headers: Sequence[str]) -> Iterable[str]:
     explained = {
         "lift": "Lift: points over the generic control; * marks one that is beyond chance.",
         "useful share": "Useful share: findings that a judge matched to a comment or found valid.",
-        "harm": "Harm: cases in which the fix broke the repository's tests, of those measured.",
+        "harm": (
+            "Harm: cases in which the fix broke the repository's own tests, of those in which the "
+            "tests ran or there was nothing to fix."
+        ),
     }
     shown = " ".join(headers)
     yield from (note for header, note in explained.items() if header in shown)
@@ -208,7 +238,10 @@ def _states(line: Figures) -> str:
 
 def breakdown(report: Report, dimension: str) -> Section:
     cells = {
-        part.value: {name: _caught(rate) for name, rate in part.reviewers.items()}
+        part.value: {
+            name: Linked(_caught(rate), missed=name, **{dimension: part.value})
+            for name, rate in part.reviewers.items()
+        }
         for part in report.breakdowns[dimension]
     }
     return tabulate(f"By {dimension}", dimension, cells)

@@ -1,9 +1,21 @@
 """A table as plain text cells, which the terminal, Markdown and the page all show."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Self
 
 from reviewproof.report.words import UNKNOWN
+
+
+class Linked(str):
+    """A cell's text. On the page it leads to the problems that pass its `filters`."""
+
+    filters: Mapping[str, str]
+
+    def __new__(cls, text: str, **filters: str | None) -> Self:
+        cell = super().__new__(cls, text)
+        cell.filters = {name: value for name, value in filters.items() if value and text != UNKNOWN}
+        return cell
 
 
 @dataclass(frozen=True)
@@ -17,6 +29,7 @@ class Section:
     text: int = 1
     breaks: Sequence[int] = ()  # rows that start a new part
     ours: bool = False  # the notes hold no outside text, and their backticks mark commands
+    code: Mapping[int, str] = field(default_factory=dict)  # in a terminal, below that note
 
     @property
     def shown(self) -> bool:

@@ -95,6 +95,17 @@ def test_any_score_is_tested(tmp_path, count, said):
     assert compare_scores(bench.path, "idle", "bot").rankings[0].pairs[0].p == 2 / 2**count
 
 
+def test_a_ranking_says_who_lacks_cases_or_scores(tmp_path):
+    bench = two_reviewers(tmp_path, 3)
+    first = {bench.case_ids()[0]: review()}
+    bench.add_reviews("few", first, "tests")
+    run_scorers(bench, text="text")
+    bench.add_reviews("late", first, "tests")
+    partial, unranked = load_report(bench.path).cautions
+    assert partial.startswith("Scored on only some of the 3 cases: few (1).")
+    assert unranked.endswith("have a score: late.")
+
+
 def test_the_labels_of_a_matching_judge_say_what_was_missed(tmp_path):
     bench = two_reviewers(tmp_path, 2)
     save_scorer(bench, entry := ScorerEntry(name="match", profile=Profile(kind="match")))

@@ -9,7 +9,7 @@ from reviewproof.report.words import listed, some
 
 
 def cautions(report: Report) -> Iterator[str]:
-    for part in (_unusable, _fixer, _unsettled, _coverage, _harm, _weak_oracles):
+    for part in (_unusable, _fixer, _unsettled, _coverage, _score_coverage, _harm, _weak_oracles):
         yield from part(report)
 
 
@@ -87,6 +87,21 @@ def _coverage(report: Report) -> Iterator[str]:
             f"In {some(len(edited), 'case')}, such as {edited[0]}, the title or description was "
             "edited after the review and may name the fix."
         )
+
+
+def _score_coverage(report: Report) -> Iterator[str]:
+    """Where the conclusion rests on scores."""
+    lines, main = report.reviewers, report.main_rankings
+    if not main or any(line.total for line in lines.values()):
+        return
+    ranked = [name for name in lines if any(name in ranking.reviewers for ranking in main)]
+    if partial := [f"{n} ({report.cases - lines[n].not_run:,})" for n in ranked if lines[n].not_run]:
+        yield (
+            f"Scored on only some of the {some(report.cases, 'case')}: {listed(partial)}. A lead "
+            "is tested only on the cases that both have."
+        )
+    if rest := [name for name in lines if name not in ranked and not _is_broken(lines[name])]:
+        yield f"Not ranked, as too few of their reviews have a score: {listed(rest)}."
 
 
 def _harm(report: Report) -> Iterator[str]:

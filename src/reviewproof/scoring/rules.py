@@ -15,7 +15,7 @@ from reviewproof.scoring.similarity import Text, bleu, shared_terms
 from reviewproof.stats.assignment import best_pairs
 from reviewproof.util.diff import hunk_range
 
-# The share of terms that makes a hit where the lines don't. docs/scores.md says how it was set.
+# The share of terms that makes a hit where the lines don't. docs/evidence.md says how it was set.
 SAME_SUBJECT = 0.25
 _WIDEST = 50  # lines; a finding that spans more than this, and than its comment, points nowhere
 

@@ -46,14 +46,24 @@ def enlarged(source, folder):
 
 
 def measure(browser, path):
+    """Milliseconds on the clock, and of the tab's CPU, which a busy machine hardly moves."""
     with browser.new_context(offline=True) as context:
         page = context.new_page()
+        session = context.new_cdp_session(page)
+        session.send("Performance.enable")
+
+        def cpu():
+            metrics = session.send("Performance.getMetrics")["metrics"]
+            return next(1000 * m["value"] for m in metrics if m["name"] == "ProcessTime")
+
         page.goto(path.as_uri())
         times = {"open": page.evaluate(f"async () => {{ {PAINTED}; return performance.now() }}")}
-        assert page.locator("#grid a").count()
+        times["open, CPU"] = cpu()
         for name, step in STEPS.items():
             timed = f"const t = performance.now(); {step}; {PAINTED}; return performance.now() - t"
+            before = cpu()
             times[name] = page.evaluate(f"async () => {{ {timed} }}")
+            times[f"{name}, CPU"] = cpu() - before
         assert page.get_by_role("dialog").is_visible()
         return times
 

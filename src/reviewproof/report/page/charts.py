@@ -18,7 +18,7 @@ _AXES: dict[str, Callable[[Figures], float | None]] = {
 }
 
 _CONTROLS: dict[str | None, str] = {
-    "human": "with the answers",
+    "human": "answers given",
     "generic": "the fixer alone",
     "none": "no fix",
 }

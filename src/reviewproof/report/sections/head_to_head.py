@@ -62,7 +62,7 @@ def best_pairs(report: Report) -> Section:
             "only the second": _catches(pair.only_b, own, caught=pair.b, missed=pair.a),
         }
         for own in report.overlaps
-        for pair in own.pairs[:_BEST_PAIRS]
+        for pair in own.pairs[: max(2, _BEST_PAIRS // len(report.overlaps))]
     }
     note = (
         "Each review was judged by itself; acting on two at once was not tested. Two tools also "

@@ -19,6 +19,11 @@ _COSTS: dict[str, Callable[[Figures], str]] = {
 }
 _MAIN_COSTS = ("findings /case", "dollars /review", "minutes /review")
 _ABOUT_REVIEWS = ("findings", "useful", "dollars", "minutes")  # meaningless for a stand-in review
+_SOURCES = {
+    "comments": "Comments: problems that people raised in review.",
+    "escaped": "Escaped: real bugs that got past review.",
+    "planted": "Planted: bugs put into real changes on purpose.",
+}
 _CONTROLS = {
     "none": "the floor, with no review",
     "generic": "what the fixer finds when only told to look for problems",
@@ -81,9 +86,7 @@ def overview(report: Report) -> Section:
         row |= {header: _COSTS[header](line) for header in _MAIN_COSTS}
         clean = line.false_alarms.findings_per_change if line.false_alarms else None
         cells[label(name, line)] = row | {"findings /clean": number(clean)}
-    notes = [
-        f"{s.capitalize()}: {words.PROBLEMS[s][1]}." for s in report.sources if report.is_split
-    ]
+    notes = [_SOURCES[source] for source in report.sources if report.is_split]
     if any(line.false_alarms for line in report.reviewers.values()):
         notes.append("Findings /clean: those made on a change with no planted bug in it.")
     return tabulate("Results", "reviewer", cells, [" ".join(notes)] if notes else [])

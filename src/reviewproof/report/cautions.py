@@ -95,7 +95,9 @@ def _score_coverage(report: Report) -> Iterator[str]:
     if not main or any(line.total for line in lines.values()):
         return
     ranked = [name for name in lines if any(name in ranking.reviewers for ranking in main)]
-    if partial := [f"{n} ({report.cases - lines[n].not_run:,})" for n in ranked if lines[n].not_run]:
+    if partial := [
+        f"{n} ({report.cases - lines[n].not_run:,})" for n in ranked if lines[n].not_run
+    ]:
         yield (
             f"Scored on only some of the {some(report.cases, 'case')}: {listed(partial)}. A lead "
             "is tested only on the cases that both have."

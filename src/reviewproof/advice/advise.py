@@ -119,7 +119,11 @@ def _split(
     """Into halves, by a hash of the name: how the reviewer did has no say in it."""
     cluster_by = context.config.section("report", ReportOptions).cluster_by
     keys = [Estimator(cluster_by).cluster(problem.case) for problem in problems]
-    order = sorted(set(keys), key=digest)
+    # A cluster of cases goes by its first case's id: stored drafts depend on this order.
+    names: dict[str, str] = {}
+    for key, problem in zip(keys, problems, strict=True):
+        names.setdefault(key, problem.case.id if cluster_by == "case" else key)
+    order = sorted(names, key=lambda key: digest(names[key]))
     if len(order) < 2:
         raise InputError(
             f"{reviewer} needs verdicts on more than one {cluster_by}: one part to draw "

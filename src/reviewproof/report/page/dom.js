@@ -17,6 +17,3 @@ function link(href, className, ...children) {
 }
 
 const tag = (text) => text && element("span", "tag", text);
-
-// Null where there are no cases or no reviewers.
-const grid = embedded("grid-data");

@@ -14,7 +14,8 @@ from reviewproof.report.page import charts, evidence, grid
 from reviewproof.report.results import Problem
 from reviewproof.report.schema import Report
 
-_SCRIPTS = ("dom.js", "layout.js", "list.js", "evidence.js", "address.js")
+_STYLES = ("base.css", "page.css")
+_SCRIPTS = ("dom.js", "text.js", "layout.js", "list.js", "evidence.js", "address.js")
 
 
 def page(report: Report) -> str:
@@ -27,7 +28,7 @@ def page(report: Report) -> str:
     )
     environment.filters["embedded"] = _embedded
     environment.globals |= {"sections": sections, "words": words}
-    style, script = _read("page.css"), "\n".join(map(_read, _SCRIPTS))
+    style, script = "\n".join(map(_read, _STYLES)), "\n".join(map(_read, _SCRIPTS))
     chunks = environment.get_template("page.html").generate(
         report=report,
         today=date.today().isoformat(),

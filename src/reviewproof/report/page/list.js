@@ -1,6 +1,8 @@
 // The grid of known problems, and its filters.
 
 const LINES_AT_A_TIME = 50;
+// Null where there are no cases or no reviewers.
+const grid = embedded("grid-data");
 
 const shareOf = (line, name) => line.shares[grid.names.indexOf(name)];
 const isMiss = (share) => share !== null && share < 1;

@@ -52,6 +52,7 @@ def curate(bench, config):
         page.keyboard.insert_text(BY_HAND)
         page.keyboard.press("Control+Enter")
         expect(status).to_contain_text("Verified")
+        page.keyboard.press("Escape")
         page.keyboard.press("a")
         label("n", "Nice name")
         expect(page.locator("#counts")).to_contain_text("2 accepted")

@@ -3,6 +3,7 @@ import json
 import signal
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import urlsplit
 
 import pytest
@@ -56,8 +57,8 @@ def test_wrong_calls_are_refused_and_change_nothing(shop, url):
         {"name": "c9"},
         {"action": "explode"},
         {"action": "discard"},
-        {"action": "save", "code": " \n"},
-        {"action": "save", "code": "#" * 2**20},
+        {"action": "draft", "code": " \n"},
+        {"action": "draft", "code": "#" * 2**20},
     ]:
         assert call(url, **{"action": "reject", "case": shop.id, "name": "c1"} | wrong)[0] == 400
     assert [oracle.code for oracle in shop.bench.oracles(shop.id)] == [ORACLE]
@@ -66,9 +67,42 @@ def test_wrong_calls_are_refused_and_change_nothing(shop, url):
 def test_a_comment_with_no_test_can_be_rejected_but_not_accepted(shop, url):
     without_oracles(shop)
     row = {"case": shop.id, "name": "c1"}
-    assert call(url, action="reject", **row)[1]["row"]["state"] == "rejected"
+    call(url, action="reject", **row)
+    assert call(url, action="show", **row)[1]["row"]["state"] == "rejected"
     assert "no test yet" in call(url, action="accept", **row)[1]["error"]
     assert shop.bench.oracles(shop.id) == []
+
+
+def test_taking_back_the_rejection_of_a_draft_does_not_make_it_count(shop, url):
+    without_oracles(shop)
+    row = {"case": shop.id, "name": "c1"}
+    for action in ("draft", "reject", "undecide"):
+        assert call(url, action=action, code="def test_nothing(): pass", **row)[0] == 200
+    assert shop.bench.oracles(shop.id, rejected=True) == []
+    shown = call(url, action="show", **row)[1]
+    assert shown["row"]["state"] == "draft"
+    assert shown["check"]["oracle"]["code"] == "def test_nothing(): pass\n"
+
+
+def test_an_older_tab_does_not_overwrite_a_decision(shop, url):
+    row = {"case": shop.id, "name": "c1", "state": "accepted"}
+    assert call(url, action="reject", **row)[0] == 200
+    for action in ("accept", "undecide", "accept_again"):
+        assert call(url, action=action, **row)[0] == 409
+    assert shop.bench.oracles(shop.id) == []
+
+
+@pytest.mark.slow
+def test_stopping_the_server_ends_a_test_that_hangs(shop, sandbox):
+    shop.set_oracle("import time\n\ntime.sleep(1000)\n")
+    row = {"case": shop.id, "name": "c1"}
+    with ThreadPoolExecutor() as pool:
+        with curating(shop.path, shop.config()) as url:
+            run = pool.submit(call, url, action="verify", **row)
+            while call(url, action="show", **row)[1]["running"] is None:
+                assert not run.done()
+            assert "is running" in call(url, action="verify", **row)[1]["error"]
+        assert run.result() == (200, "cancelled")
 
 
 def test_a_port_in_use_is_named(shop, url):

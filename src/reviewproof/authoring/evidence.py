@@ -39,14 +39,15 @@ class Evidence:
 
 
 class CaseEvidence:
-    """Reads a case's diffs once, for all its comments."""
+    """Reads a case's diffs once, for all its comments. With no checkout, only the stored one."""
 
-    def __init__(self, case: Case, checkout: Checkout) -> None:
+    def __init__(self, case: Case, checkout: Checkout | None) -> None:
         self._case = case
         self._checkout = checkout
         self._reviewed = parse_diff(case.change.diff or "")
-        final = case.final and checkout.clone.commit(case.final)
-        self._later = parse_diff(checkout.clone.diff(checkout.head, final)) if final else []
+        self._later: list[FileDiff] = []
+        if checkout and case.final and (final := checkout.clone.commit(case.final)):
+            self._later = parse_diff(checkout.clone.diff(checkout.head, final))
 
     @property
     def has_reference(self) -> bool:
@@ -64,7 +65,7 @@ class CaseEvidence:
         edited = [hunk.old_start + hunk.old_count // 2 for file in own for hunk in file.hunks]
         added = [hunk.new_start for file in reviewed for hunk in file.hunks]
         focus = sorted(edited or added, key=lambda number: abs(number - (line or 0)))[:8]
-        content = self._checkout.read(comment.file) if comment.file else None
+        content = self._checkout.read(comment.file) if self._checkout and comment.file else None
         return Evidence(
             case=self._case,
             comment=comment,

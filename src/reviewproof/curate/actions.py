@@ -1,217 +1,236 @@
-"""What a person sees and does while curating. Every action is on disk when it returns."""
+"""What a person does while curating. Every action is on disk when it returns."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import lru_cache
 from typing import Literal
 
-from reviewproof.authoring.audit import save_audit
+from reviewproof.authoring.audit import DEFAULT_REPEATS, audit_oracle, save_audit
 from reviewproof.authoring.check import check_oracle
-from reviewproof.authoring.evidence import CaseEvidence
-from reviewproof.authoring.languages import as_saved, blank_oracle
+from reviewproof.authoring.languages import as_saved
+from reviewproof.curate.case_files import CaseFiles, State
+from reviewproof.curate.diffs import Diff, diffs_of, lacking_final
+from reviewproof.curate.rows import Details, Row, details_of, rows_of
+from reviewproof.curate.runs import Runs
 from reviewproof.engine.context import Context
 from reviewproof.engine.grader import Grader
-from reviewproof.records import (
-    Case,
-    CaseAudit,
-    Comment,
-    Oracle,
-    OracleAudit,
-    Record,
-    digest,
-)
-from reviewproof.store.authoring import CaseBuild, CaseNotes, OracleCheck, Progress
+from reviewproof.records import Name, Record, digest
+from reviewproof.store.authoring import OracleCheck, UnsavedText
 from reviewproof.store.benchmark import MAX_ORACLE_BYTES
-from reviewproof.util.errors import InputError
+from reviewproof.util.errors import InputError, ReviewproofError, SetupError, Stopped
 from reviewproof.util.files import locked
 
-
-class Row(Record):
-    """An oracle, or a comment that has none. `name` is the id of the one or the other."""
-
-    case: str
-    name: str
-    summary: str
-    state: Literal["undecided", "accepted", "rejected", "draft", "no test"]
-    flagged: bool
-    testable: bool | None
+Outcome = Literal["verified", "not verified", "cancelled", "accepted", "accepted unrun"]
 
 
-class Sheet(Record):
-    """All that is shown for one row. `check` holds the test; it has no verdicts until it is run."""
-
-    row: Row
-    title: str
-    place: str
-    thread: str
-    under_review: str
-    later: str
-    progress: Progress | None
-    check: OracleCheck
+class Conflict(ReviewproofError):
+    """The row is no longer as the page showed it."""
 
 
-class _Papers:
-    """A case's files, as they are at one moment."""
+class Call(Record):
+    """An action on one row. With `test` or `state`, it is done only if the row still has them."""
 
-    def __init__(self, context: Context, case: Case) -> None:
-        self.case = case
-        self.notes = CaseNotes(context.bench, case.id)
-        self.oracles = {o.id: o for o in context.bench.oracles(case.id, rejected=True)}
-        self._labels = self.notes.labels()
-        stored = context.bench.results(case.id).note("audit", CaseAudit) or CaseAudit()
-        self._audits = {(a.oracle, a.oracle_digest): a for a in stored.oracles}
-        comments = {comment.id: comment for comment in case.comments}
-        tested = {oracle.comment for oracle in self.oracles.values()}
-        self.comments = {name: c for name, c in comments.items() if name not in tested} | {
-            name: o.comment_in(case) or Comment(id=o.comment or o.id, text="(not in the case)")
-            for name, o in self.oracles.items()
-        }
-
-    def comment(self, name: str) -> Comment:
-        if name not in self.comments:
-            raise InputError(f"{self.case.id} has no oracle or comment {name!r}")
-        return self.comments[name]
-
-    def check(self, name: str) -> OracleCheck:
-        """A person's draft; else the stored oracle; else a model's draft; else a blank."""
-        oracle, noted = self.oracles.get(name), self.notes.check(name)
-        if noted and not noted.saved and (oracle is None or noted.oracle.author == "person"):
-            return noted
-        if oracle is None:
-            return OracleCheck(oracle=blank_oracle(self.case, self.comment(name)))
-        if noted is None or noted.oracle.digest != oracle.digest:
-            noted = OracleCheck(oracle=oracle)
-        audit = self._audit(oracle) or noted.audit
-        return noted.model_copy(update={"oracle": oracle, "audit": audit, "saved": True})
-
-    def _audit(self, oracle: Oracle) -> OracleAudit | None:
-        return self._audits.get((oracle.id, oracle.digest))
-
-    def row(self, name: str) -> Row:
-        comment, oracle = self.comment(name), self.oracles.get(name)
-        noted = self.notes.check(name)
-        audit = oracle and self._audit(oracle)
-        without = "draft" if noted and not noted.saved else "no test"
-        return Row.model_validate(
-            {
-                "case": self.case.id,
-                "name": name,
-                "summary": " ".join(comment.request[:300].split())[:120],
-                "state": (oracle.decision or "undecided") if oracle else without,
-                "flagged": bool(audit and audit.flags),
-                "testable": self._labels.get(comment.id),
-            }
-        )
+    action: Literal[
+        "show",
+        "stored_diffs",
+        "diffs",
+        "testable",
+        "untestable",
+        "keep",
+        "draft",
+        "discard",
+        "reject",
+        "undecide",
+        "accept_again",
+        "verify",
+        "save",
+        "accept",
+        "cancel",
+    ]
+    case: Name
+    name: Name
+    test: str | None = None
+    state: State | None = None
+    code: str = ""
+    typed: UnsavedText | None = None
+    replaces: UnsavedText | None = None
 
 
 class Actions:
+    """Each action of a Call is the method of that name."""
+
     def __init__(self, context: Context, case_ids: list[str]) -> None:
+        self.runs = Runs()
         self._context = context
+        self._bench = context.bench
         self._case_ids = case_ids
-        self._opened = lru_cache(maxsize=8)(self._open)
-
-    def _open(self, case_id: str) -> tuple[Grader, CaseEvidence]:
-        if case_id not in self._case_ids:
-            raise InputError(f"there is no case {case_id!r}")
-        case, checkout = self._context.open_case(case_id)
-        return Grader(self._context, case, checkout, []), CaseEvidence(case, checkout)
-
-    def _papers(self, case: str) -> _Papers:
-        return _Papers(self._context, self._opened(case)[0].case)
+        self._open_case = lru_cache(maxsize=8)(context.open_case)
 
     def rows(self) -> list[Row]:
-        cases = (_Papers(self._context, self._context.bench.case(c)) for c in self._case_ids)
-        return [
-            papers.row(name)
-            for papers in cases
-            for name in sorted(papers.comments, key=lambda name: (len(name), name))
-        ]
+        return [row for case in self._case_ids for row in rows_of(CaseFiles(self._bench, case))]
 
-    def sheet(self, case: str, name: str) -> Sheet:
-        papers = self._papers(case)
-        comment = papers.comment(name)
-        evidence = self._opened(case)[1].of(comment)
-        check = papers.check(name)
-        bug = check.oracle.bug
-        message = bug.fix_message if bug else None
-        fixed_by = message and f"The later fix's message:\n{message}"
-        return Sheet(
-            row=papers.row(name),
-            title=papers.case.change.title,
-            place=evidence.place,
-            thread="\n\n".join(filter(None, [evidence.thread, fixed_by])),
-            under_review=evidence.under_review,
-            later=(bug and check.oracle.reference_patch) or evidence.later,
-            progress=(papers.notes.build() or CaseBuild()).comments.get(comment.id),
-            check=check,
-        )
-
-    def act(self, action: str, case: str, name: str, code: str = "") -> Sheet:
+    def perform(self, call: Call) -> object:
         """Raises InputError for what can't be done, and StepError if a test could not be run."""
-        with locked(self._context.bench.path / ".locks" / digest(["curate", case])):
-            papers = self._papers(case)
-            comment = papers.comment(name)
-            match action:
-                case "testable" | "untestable":
-                    papers.notes.add_labels({comment.id: action == "testable"})
-                case "save":
-                    self._save(papers, name, code)
-                case "verify":
-                    self._verify(papers, papers.check(name))
-                case "accept":
-                    self._accept(papers, name)
-                case "reject":
-                    self._reject(papers, name)
-                case "discard":
-                    self._discard(papers, name)
-                case _:
-                    raise InputError(f"unknown action {action!r}")
-        return self.sheet(case, name)
+        if call.case not in self._case_ids:
+            raise InputError(f"there is no case {call.case!r}")
+        return getattr(self, call.action)(call)
 
-    def _verify(self, papers: _Papers, known: OracleCheck) -> OracleCheck:
+    @contextmanager
+    def _files(self, call: Call) -> Iterator[CaseFiles]:
+        """The case's files, which no other tab changes until the block ends."""
+        with locked(self._bench.path / ".locks" / digest(["curate", call.case])):
+            files = CaseFiles(self._bench, call.case)
+            test, state = files.check(call.name).oracle.digest, files.state(call.name)
+            if call.test not in (None, test) or call.state not in (None, state):
+                raise Conflict(
+                    "Conflict: this row was changed in another tab or on disk, so nothing was "
+                    "done. The newer version is now shown."
+                )
+            yield files
+
+    def show(self, call: Call) -> Details:
+        running = self.runs.seconds(call.case, call.name)
+        with self._files(call) as files:
+            return details_of(files, call.name, running)
+
+    def stored_diffs(self, call: Call, why: str = "Looking for the clone...") -> list[Diff]:
+        """Those that need no clone, which can take minutes to make."""
+        files = CaseFiles(self._bench, call.case)
+        oracle = files.check(call.name).oracle
+        return diffs_of(files.case, files.comment(call.name), oracle, None, why)
+
+    def diffs(self, call: Call) -> list[Diff]:
+        try:
+            case, checkout = self._open_case(call.case)
+        except SetupError as error:
+            return self.stored_diffs(call, f"Not known without the clone: {error}")
+        files = CaseFiles(self._bench, call.case)
+        return diffs_of(case, files.comment(call.name), files.check(call.name).oracle, checkout)
+
+    def testable(self, call: Call, label: bool = True) -> None:
+        with self._files(call) as files:
+            files.notes.add_labels({files.comment(call.name).id: label})
+
+    def untestable(self, call: Call) -> None:
+        self.testable(call, False)
+
+    def keep(self, call: Call) -> None:
+        """Store typed text. The text that it came from goes, unless another tab has changed it."""
+        with self._files(call) as files:
+            texts = [text for text in files.unsaved(call.name) if text != call.replaces]
+            if typed := call.typed:
+                texts = [text for text in texts if text.id != typed.id]
+                if as_saved(typed.code) != as_saved(files.check(call.name).oracle.code):
+                    texts.append(typed)
+            files.notes.save_unsaved(call.name, texts)
+
+    def draft(self, call: Call) -> Details:
+        """Store an edit as a draft. `save` makes it the oracle if it is verified."""
+        if len(call.code.encode(errors="replace")) >= MAX_ORACLE_BYTES:
+            raise InputError(f"A test may have up to {MAX_ORACLE_BYTES // 2**20} MB.")
+        if not call.code.strip():
+            raise InputError("The test is empty. To leave this row out, reject it.")
+        code = as_saved(call.code)
+        with self._files(call) as files:
+            shown, stored = files.check(call.name).oracle, files.stored_test(call.name)
+            others = [text for text in files.unsaved(call.name) if as_saved(text.code) != code]
+            if stored and code == as_saved(stored.code):
+                files.notes.save_check(OracleCheck(oracle=stored, saved=True))
+            elif code != as_saved(shown.code):
+                edited = {"code": code, "author": "person", "decision": None}
+                files.notes.save_check(OracleCheck(oracle=shown.model_copy(update=edited)))
+            files.notes.save_unsaved(call.name, others)
+            return details_of(files, call.name, None)
+
+    def discard(self, call: Call) -> None:
+        with self._files(call) as files:
+            stored = files.stored_test(call.name)
+            if stored is None or files.check(call.name).saved:
+                raise InputError("There is no edit of a stored test to discard.")
+            files.notes.save_check(OracleCheck(oracle=stored, saved=True))
+
+    def reject(self, call: Call) -> None:
+        """With no stored test, an empty oracle is stored: it tells `build` to write none."""
+        with self._files(call) as files:
+            empty = files.check(call.name).oracle.model_copy(update={"code": ""})
+            oracle = files.oracles.get(call.name, empty)
+            self._bench.save_oracle(call.case, oracle.model_copy(update={"decision": "rejected"}))
+
+    def undecide(self, call: Call, decision: Literal["accepted"] | None = None) -> None:
+        with self._files(call) as files:
+            if oracle := files.stored_test(call.name):
+                self._bench.save_oracle(call.case, oracle.model_copy(update={"decision": decision}))
+            elif call.name in files.oracles:
+                self._bench.remove_oracle(call.case, call.name)
+
+    def accept_again(self, call: Call) -> None:
+        """Accept the stored test without running it, to undo a later decision."""
+        self.undecide(call, "accepted")
+
+    def cancel(self, call: Call) -> None:
+        self.runs.cancel(call.case, call.name)
+
+    def accept(self, call: Call) -> Outcome:
+        """A stored test that can't be run here is accepted as it is: `run` verifies it anyway."""
+        try:
+            return self.verify(call)
+        except SetupError:
+            with self._files(call) as files:
+                check = files.check(call.name)
+                if check.problem or not check.saved:
+                    raise
+                accepted = check.oracle.model_copy(update={"decision": "accepted"})
+                self._bench.save_oracle(call.case, accepted)
+            return "accepted unrun"
+
+    def save(self, call: Call) -> Outcome:
+        return self.verify(call)
+
+    def verify(self, call: Call) -> Outcome:
+        """Run the test that is shown. Meanwhile the row is not locked, and may change."""
+        with self._files(call) as files:
+            known = files.check(call.name)
         if not known.oracle.code.strip():
             raise InputError("There is no test yet. Press e to write one.")
-        grader = self._opened(papers.case.id)[0]
-        check, _ = check_oracle(grader, known.oracle)
-        check = check.model_copy(update={"saved": known.saved, "remarks": known.remarks})
-        papers.notes.save_check(check)
+        with self.runs.running(call.case, call.name) as cancelled:
+            try:
+                check, grader = self._run(files, known)
+                with self._files(call.model_copy(update={"test": known.oracle.digest})) as files:
+                    return self._store(call, files, check, grader)
+            except Stopped:
+                if not cancelled.is_set():
+                    raise
+                return "cancelled"
+
+    def _run(self, files: CaseFiles, known: OracleCheck) -> tuple[OracleCheck, Grader]:
+        try:
+            case, checkout = self._open_case(files.case.id)
+            _ = self._context.sandbox
+        except SetupError as error:
+            raise SetupError(f"The test can't be run here: {error}") from error
+        if not known.oracle.reference_patch and (lacking := lacking_final(case, checkout)):
+            raise SetupError(f"The test has no reference fix to run on. {lacking}")
+        check, grader = check_oracle(Grader(self._context, case, checkout, []), known.oracle)
+        audit, earlier = check.audit, files.stored_audit(known.oracle.id)
+        if earlier and "flaky" in earlier.flags:
+            if known.saved:
+                audit = earlier
+            elif audit:  # a repair must stand as many runs as found the fault
+                audit = audit_oracle(grader, known.oracle, earlier.repeats or DEFAULT_REPEATS)
+        kept = {"audit": audit, "saved": known.saved, "remarks": known.remarks}
+        return check.model_copy(update=kept), grader
+
+    def _store(self, call: Call, files: CaseFiles, check: OracleCheck, grader: Grader) -> Outcome:
+        """An edit takes back an acceptance, which was of another test, but not a rejection."""
+        accepts = call.action == "accept"
+        if not check.problem and (accepts or (call.action == "save" and not check.saved)):
+            rejected = "rejected" if files.state(call.name) == "rejected" else None
+            oracle = check.oracle.model_copy(
+                update={"decision": "accepted" if accepts else rejected}
+            )
+            self._bench.save_oracle(call.case, oracle)
+            check = check.model_copy(update={"oracle": oracle, "saved": True})
+        files.notes.save_check(check)
         if check.saved and check.audit:
             save_audit(grader, [check.audit])
-        return check
-
-    def _save(self, papers: _Papers, name: str, code: str) -> None:
-        """An edit becomes the oracle only if it is verified. Until then it is kept as a draft."""
-        if len(code.encode(errors="replace")) >= MAX_ORACLE_BYTES:
-            raise InputError(f"A test may have up to {MAX_ORACLE_BYTES // 2**20} MB.")
-        if not code.strip():
-            raise InputError("The test is empty. To leave this comment out, press r.")
-        known, code = papers.check(name), as_saved(code)
-        if code != as_saved(known.oracle.code):
-            edited = {"code": code, "author": "person", "decision": None}
-            known = OracleCheck(oracle=known.oracle.model_copy(update=edited))
-            papers.notes.save_check(known)  # now, in case the run never ends
-        check = self._verify(papers, known)
-        if check.problem is None and not check.saved:
-            self._store(papers, check, None)
-
-    def _accept(self, papers: _Papers, name: str) -> None:
-        check = self._verify(papers, papers.check(name))
-        if check.problem:
-            raise InputError(f"This test can't be accepted. {check.problem}")
-        self._store(papers, check, "accepted")
-
-    def _reject(self, papers: _Papers, name: str) -> None:
-        """Even with no test, a rejected oracle is stored: it tells `build` to write none."""
-        oracle = papers.oracles.get(name) or papers.check(name).oracle
-        rejected = oracle.model_copy(update={"decision": "rejected"})
-        self._context.bench.save_oracle(papers.case.id, rejected)
-
-    def _discard(self, papers: _Papers, name: str) -> None:
-        if papers.check(name).saved or name not in papers.oracles:
-            raise InputError("There is no edit of a stored test to discard.")
-        papers.notes.save_check(OracleCheck(oracle=papers.oracles[name], saved=True))
-
-    def _store(self, papers: _Papers, check: OracleCheck, decision: str | None) -> None:
-        case, bench = papers.case.id, self._context.bench
-        oracle = check.oracle.model_copy(update={"decision": decision})
-        bench.save_oracle(case, oracle)
-        papers.notes.save_check(check.model_copy(update={"oracle": oracle, "saved": True}))
-        save_audit(self._opened(case)[0], filter(None, [check.audit]))
+        return "not verified" if check.problem else "accepted" if accepts else "verified"

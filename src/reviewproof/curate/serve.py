@@ -1,7 +1,7 @@
 """`curate`: a local page on which a person accepts, rejects, edits and writes oracles."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from threading import Thread
 
@@ -10,7 +10,8 @@ from reviewproof.curate.server import CurateServer
 from reviewproof.engine.config import Config
 from reviewproof.engine.context import Context
 from reviewproof.engine.funnel import update_funnel
-from reviewproof.util.errors import InputError
+from reviewproof.records import digest
+from reviewproof.util.errors import InputError, SetupError
 
 
 @contextmanager
@@ -20,11 +21,21 @@ def curating(benchmark: Path | str, config: Config | None = None, port: int = 0)
     case_ids = context.case_ids()
     if not case_ids:
         raise InputError(f"{context.bench.path} has no cases; add some with `reviewproof mine`")
-    _ = context.sandbox
-    with CurateServer(Actions(context, context.with_clones(case_ids)), port) as server:
+    if context.config.skip_missing:
+        case_ids = context.with_clones(case_ids)
+    with _server(Actions(context, case_ids), context.bench.path, port) as server:
         Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
         try:
             yield server.url
         finally:
             server.shutdown()
+            server.actions.runs.cancel_all()
             update_funnel(context.bench)
+
+
+def _server(actions: Actions, bench: Path, port: int) -> CurateServer:
+    """A benchmark gets the same port each time if it can, so that open tabs outlive a restart."""
+    with suppress(SetupError):
+        if port == 0:
+            return CurateServer(actions, 20_000 + int(digest(str(bench.resolve())), 16) % 10_000)
+    return CurateServer(actions, port)

@@ -13,8 +13,7 @@ from importlib.resources import files
 
 from pydantic_core import to_json
 
-from reviewproof.curate.actions import Actions
-from reviewproof.records import Name, Record
+from reviewproof.curate.actions import Actions, Call, Conflict
 from reviewproof.util.errors import InputError, ReviewproofError, SetupError
 from reviewproof.util.files import parse_json, validate
 from reviewproof.util.secrets import redact
@@ -22,24 +21,24 @@ from reviewproof.util.secrets import redact
 log = logging.getLogger(__name__)
 
 MAX_REQUEST_BYTES = 4 * 2**20
+_SHARED, _OWN = files("reviewproof.report") / "page", files("reviewproof.curate") / "page"
+_SCRIPTS = ("calls", "list", "editor", "unsaved", "details", "actions", "keys")
 _FILES = {
-    "/": ("page.html", "text/html"),
-    "/page.css": ("page.css", "text/css"),
-    "/page.js": ("page.js", "text/javascript"),
+    "/": ("text/html", [_OWN / "page.html"]),
+    "/page.css": ("text/css", [_SHARED / "base.css", _OWN / "page.css"]),
+    "/codemirror.js": ("text/javascript", [_OWN / "codemirror.js"]),
+    "/page.js": (
+        "text/javascript",
+        [_SHARED / "dom.js", _SHARED / "text.js", *(_OWN / f"{name}.js" for name in _SCRIPTS)],
+    ),
 }
 _HEADERS = {
-    "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
-    "connect-src 'self'; img-src data:; base-uri 'none'; frame-ancestors 'none'",
+    # CodeMirror writes its own styles into the page.
+    "Content-Security-Policy": "default-src 'none'; script-src 'self'; connect-src 'self'; "
+    "style-src 'self' 'unsafe-inline'; img-src data:; base-uri 'none'; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-store",
 }
-
-
-class _Call(Record):
-    action: str
-    case: Name | None = None
-    name: Name | None = None
-    code: str = ""
 
 
 class CurateServer(ThreadingHTTPServer):
@@ -63,11 +62,11 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self) -> None:
         if self.headers["Host"] not in self.server.hosts:
             self._refuse(403, "Wrong host.")
-        elif self.path not in _FILES:
+        elif (path := self.path.partition("?")[0]) not in _FILES:
             self._refuse(404, "There is no such page.")
         else:
-            name, kind = _FILES[self.path]
-            self._send(200, files(__package__).joinpath(name).read_bytes(), kind)
+            kind, parts = _FILES[path]
+            self._send(200, b"\n".join(part.read_bytes() for part in parts), kind)
 
     def do_POST(self) -> None:
         host, length = self.headers["Host"], self.headers.get("Content-Length", "")
@@ -85,7 +84,9 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _answer(self, body: str) -> None:
         try:
-            result = self._perform(validate(_Call, parse_json(body, "the call"), "the call"))
+            result = self._perform(parse_json(body, "the call"))
+        except Conflict as error:
+            self._refuse(409, str(error))
         except InputError as error:
             self._refuse(400, str(error))
         except (ReviewproofError, OSError) as error:
@@ -96,15 +97,10 @@ class _Handler(BaseHTTPRequestHandler):
         else:
             self._send(200, to_json(result), "application/json")
 
-    def _perform(self, call: _Call) -> object:
-        actions = self.server.actions
-        if call.action == "list":
-            return actions.rows()
-        if call.case is None or call.name is None:
-            raise InputError("the call needs `case` and `name`")
-        if call.action == "show":
-            return actions.sheet(call.case, call.name)
-        return actions.act(call.action, call.case, call.name, call.code)
+    def _perform(self, call: object) -> object:
+        if call == {"action": "list"}:
+            return self.server.actions.rows()
+        return self.server.actions.perform(validate(Call, call, "the call"))
 
     def _refuse(self, status: int, message: str) -> None:
         self._send(status, to_json({"error": redact(message)}), "application/json")

@@ -1,5 +1,6 @@
 """What `build` and `curate` write down about a case."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 from pydantic import Field
@@ -41,6 +42,18 @@ class OracleCheck(Record):
     saved: bool = False
 
 
+class UnsavedText(Record):
+    """What one tab has typed into `curate`. `base` is the digest of the test that it edits."""
+
+    id: str
+    base: str
+    code: str
+
+
+class _Unsaved(Record):
+    texts: tuple[UnsavedText, ...] = ()
+
+
 class _Labels(Record):
     testable: dict[str, bool] = Field(default_factory=dict)
 
@@ -63,6 +76,13 @@ class CaseNotes:
 
     def save_check(self, check: OracleCheck) -> None:
         self._results.save_note(f"check/{check.oracle.id}", check)
+
+    def unsaved(self, oracle: str) -> tuple[UnsavedText, ...]:
+        return (self._results.note(f"unsaved/{oracle}", _Unsaved) or _Unsaved()).texts
+
+    def save_unsaved(self, oracle: str, texts: Sequence[UnsavedText]) -> None:
+        if tuple(texts) != self.unsaved(oracle):
+            self._results.save_note(f"unsaved/{oracle}", _Unsaved(texts=tuple(texts)))
 
     def labels(self) -> dict[str, bool]:
         """Whether a person found each comment testable."""

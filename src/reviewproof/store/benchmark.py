@@ -25,6 +25,8 @@ from reviewproof.store.results import CaseResults
 from reviewproof.util.disk import check_room
 from reviewproof.util.errors import InputError
 from reviewproof.util.files import (
+    PARTIAL,
+    owned_folder,
     read_text,
     read_toml,
     remove_tree,
@@ -161,6 +163,11 @@ class Benchmark:
         with nullcontext(folder) if folder.exists() else staged_folder(folder) as target:
             write_atomic(target / oracle.filename, oracle.code)
             write_atomic(target / "oracle.json", _as_written(oracle, exclude={"code"}))
+
+    def remove_oracle(self, case: str, oracle: str) -> None:
+        parent = self.case_folder(case) / "oracles"
+        with owned_folder(parent, PARTIAL) as removed:  # it goes whole, as it came
+            (parent / _safe(oracle)).rename(removed / "old")
 
     def recipe(self, case: str) -> Recipe | None:
         path = self.case_folder(case) / "environment.toml"

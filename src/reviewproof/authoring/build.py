@@ -36,8 +36,16 @@ def build(
 ) -> BuildSummary:
     """Write an oracle for each comment that can have one. Stored calls are reused, so this resumes.
 
-    An oracle that exists is never changed. `labels` is a CSV file that says which comments are
-    testable. Raises Stopped when the budget is spent or the user interrupts.
+    An oracle that exists is never changed. Raises Stopped when the budget is spent.
+
+    Args:
+        benchmark: The benchmark's folder.
+        config: The fixer, the budget and the table `build`.
+        model: The spec of the model that writes the tests.
+        labels: A CSV file that says which comments are testable.
+
+    Example:
+        >>> build("bench", Config(budget=20), model="anthropic:claude-sonnet-5-5").dollars
     """
     from reviewproof.authoring.cases import build_case
     from reviewproof.llm import open_model
@@ -68,7 +76,15 @@ def build(
 
 
 def funnel(benchmark: Path | str, *, labels: Path | str | None = None) -> BuildSummary:
-    """Where building stands, with no model call. `labels` are stored first, as in `build`."""
+    """Count the comments that each stage of building kept. It calls no model.
+
+    Args:
+        benchmark: The benchmark's folder.
+        labels: A CSV file of labels to store first, as in `build`.
+
+    Example:
+        >>> funnel("bench")
+    """
     bench = Benchmark(benchmark)
     if labels is not None:
         import_labels(bench, Path(labels))

@@ -8,6 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from pydantic import BaseModel
 
 from reviewproof.llm import fenced
+from reviewproof.util.text import start_and_end
 
 A = TypeVar("A", bound=BaseModel)
 
@@ -41,8 +42,4 @@ def _templates() -> Environment:
 def quoted(text: str, limit: int = 100_000) -> str:
     """`text` in a fence that nothing in it can close, with its middle cut if it is too long."""
     text = text.replace("\r\n", "\n").strip("\n")
-    if len(text) > limit:
-        half = limit // 2
-        gap = f"[... {len(text) - 2 * half} characters left out ...]"
-        text = f"{text[:half]}\n{gap}\n{text[-half:]}"
-    return fenced(text)
+    return fenced(start_and_end(text, limit, "{} characters left out"))

@@ -6,8 +6,8 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
-from reviewproof.engine.config import Config
-from reviewproof.sandbox import SandboxChoice
+import reviewproof
+from reviewproof.util.choices import SandboxChoice
 
 Bench = Annotated[Path, Parameter(help="The benchmark folder.")]
 Into = Annotated[Path, Parameter(help="The benchmark folder to make or add to.")]
@@ -37,9 +37,9 @@ class Selection:
     ] = None
     config: ConfigFile = None
 
-    def load(self, **overrides: object) -> Config:
+    def load(self, **overrides: object) -> "reviewproof.Config":
         given = {name: value for name, value in vars(self).items() if name != "config"}
-        return Config.load(self.config, **given, **overrides)
+        return reviewproof.Config.load(self.config, **given, **overrides)
 
 
 @Parameter(name="*")

@@ -42,7 +42,17 @@ class _Reviewer(Record):
 def import_swe_care(
     source: Path | str, into: Path | str, *, revision: str | None = None, split: str | None = None
 ) -> SweCareImport:
-    """Add SWE-CARE's cases from a file, a folder or a hub name. Existing cases only gain."""
+    """Add SWE-CARE's cases. A case that exists keeps what it holds, and gains the rest.
+
+    Args:
+        source: A JSONL or parquet file, a folder, or a name on the hub.
+        into: The benchmark folder to make or add to.
+        revision: The revision on the hub.
+        split: The split to read; `test` by default.
+
+    Example:
+        >>> import_swe_care("test.jsonl", "bench")
+    """
     cases: dict[str, Case] = {}
     for case in read_cases(source, revision, split):
         cases[case.id] = merge_case(cases[case.id], case) if case.id in cases else case
@@ -133,7 +143,15 @@ def _some(names: Iterable[str]) -> str:
 def export_swe_care(
     benchmark: Path | str, config: Config | None = None
 ) -> Iterator[dict[str, Any]]:
-    """A SWE-CARE row for each case. Clones on this machine supply diffs that cases lack."""
+    """Yield a SWE-CARE row for each case.
+
+    Args:
+        benchmark: The benchmark's folder.
+        config: The cases, and the clones that supply the diffs that they lack.
+
+    Example:
+        >>> next(export_swe_care("bench"))["instance_id"]
+    """
     config = config or Config()
     bench = Benchmark(benchmark)
     cases = list(bench.cases(config.case))  # a broken one stops us before any row

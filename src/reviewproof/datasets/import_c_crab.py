@@ -18,7 +18,15 @@ class CCrabImport(Record):
 
 
 def import_c_crab(path: Path | str, into: Path | str) -> CCrabImport:
-    """Import a full release or its results alone. Importing again keeps edits and later results."""
+    """Import c-CRAB's cases, oracles and results. Importing again keeps edits and later results.
+
+    Args:
+        path: A folder or zip with the full release, or with its results alone.
+        into: The benchmark folder to make or add to.
+
+    Example:
+        >>> import_c_crab("dataset", "crab")
+    """
     release = read_release(Path(path))
     cases = list(convert(release))
     entrants = {tool: _entrant(release, tool) for tool in sorted(release.evaluated)}

@@ -8,10 +8,11 @@ from reviewproof.demo.project import write_project
 from reviewproof.engine.config import Config
 from reviewproof.report.load import load_report
 from reviewproof.report.schema import Report
-from reviewproof.sandbox import SandboxChoice, choose_sandbox
+from reviewproof.sandbox import choose_sandbox
 from reviewproof.scoring.score import score
 from reviewproof.store import Benchmark
 from reviewproof.trials.run import run
+from reviewproof.util.choices import SandboxChoice
 from reviewproof.util.errors import InputError, SetupError, StepError
 from reviewproof.util.files import temporary_folder
 
@@ -26,9 +27,14 @@ _REVIEWERS = {"thorough": _SCRIPTED, "own-words": _SCRIPTED, "hasty": _SCRIPTED,
 
 
 def run_demo(into: Path | str | None = None, config: Config | None = None) -> Report:
-    """Run, audit, score and report on the demo, in `into` or else in a temporary folder.
+    """Run, audit and score the demo, and return its report.
 
-    Of `config`, only the sandbox, image, jobs and cache are used.
+    Args:
+        into: The folder to keep it in; by default a temporary one.
+        config: Only its sandbox, image, jobs and cache are used.
+
+    Example:
+        >>> run_demo().summary[0]
     """
     if into is None:
         with temporary_folder() as folder:
@@ -44,7 +50,14 @@ def run_demo(into: Path | str | None = None, config: Config | None = None) -> Re
 
 
 def create_demo(folder: Path | str) -> Config:
-    """Write the demo's benchmark without running it, and return the config that runs it."""
+    """Write the demo's benchmark without running it, and return the config that runs it.
+
+    Args:
+        folder: A new folder, or one that holds the demo.
+
+    Example:
+        >>> run("demo", create_demo("demo"))
+    """
     with Benchmark.filling(folder, NOTICE) as bench:
         if bench.manifest.notice != NOTICE:
             raise InputError(f"{folder} is another benchmark; give the demo a folder of its own")

@@ -55,14 +55,27 @@ def hold_cache(cache: Path, *, alone: bool = False) -> BinaryIO:
 
 
 def cache_size(config: Config | None = None) -> CacheSize:
+    """Measure what the cache holds.
+
+    Args:
+        config: Names the cache.
+
+    Example:
+        >>> cache_size(Config.load())
+    """
     cache = (config or Config()).cache
     return _summary(cache, _entries(cache))
 
 
 def prune_cache(config: Config | None = None, *, clones: bool = False) -> CacheSize:
-    """Remove what was used least recently, until the cache is within `config.cache_gb`.
+    """Remove what was used least recently, until the cache is within its size.
 
-    Clones stay unless asked for: one may hold a commit that its forge no longer serves.
+    Args:
+        config: `cache` and `cache_gb`.
+        clones: Remove clones too. One may hold a commit that its forge no longer serves.
+
+    Example:
+        >>> prune_cache(Config(cache_gb=10))
     """
     config = config or Config()
     with hold_cache(config.cache, alone=True):

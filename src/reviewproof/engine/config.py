@@ -11,8 +11,8 @@ from typing import Any, Literal, Self, TypeVar
 from pydantic import BaseModel, Field
 
 from reviewproof.records import Case, Name, Recipe, Record
-from reviewproof.sandbox import SandboxChoice
 from reviewproof.store.damage import MANIFEST
+from reviewproof.util.choices import SandboxChoice
 from reviewproof.util.errors import InputError
 from reviewproof.util.files import read_text, read_toml, validate
 

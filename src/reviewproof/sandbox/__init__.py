@@ -10,7 +10,7 @@ from reviewproof.sandbox.base import (
     Sandbox,
     Session,
 )
-from reviewproof.sandbox.choose import SandboxChoice, choose_sandbox
+from reviewproof.sandbox.choose import choose_sandbox
 
 __all__ = [
     "SYSTEM_PATH",
@@ -20,7 +20,6 @@ __all__ = [
     "Limits",
     "Mount",
     "Sandbox",
-    "SandboxChoice",
     "Session",
     "choose_sandbox",
 ]

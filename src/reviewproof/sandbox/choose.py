@@ -3,14 +3,12 @@
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal
 
 from reviewproof.sandbox.base import Sandbox
 from reviewproof.sandbox.bubblewrap import Bubblewrap
 from reviewproof.sandbox.unconfined import Unconfined
+from reviewproof.util.choices import SandboxChoice
 from reviewproof.util.errors import SetupError
-
-SandboxChoice = Literal["auto", "bubblewrap", "container", "none"]
 
 
 def choose_sandbox(

@@ -1,11 +1,10 @@
 """The `embedding` scorer: cosine similarity, by a local model or an OpenAI-compatible API."""
 
 import json
+import math
 import threading
 from collections.abc import Sequence
-
-import numpy as np
-from numpy.typing import NDArray
+from operator import mul
 
 from reviewproof.contracts import Services, Spec
 from reviewproof.llm import count_tokens, first_tokens
@@ -30,7 +29,7 @@ DEFAULT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 _BATCH = 32
 _TOKENS = 4000  # of one text; OpenAI takes 8,192, and ours is an estimate
 
-Vectors = NDArray[np.float64]
+Vectors = list[list[float]]
 
 
 class EmbeddingScorer:
@@ -51,12 +50,16 @@ class EmbeddingScorer:
 
         def cosines(journal: Journal) -> str:
             vectors = self._model.embed([*findings, *comments], journal)
-            vectors /= np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-12)
-            table = vectors[: len(findings)] @ vectors[len(findings) :].T
-            return json.dumps(table.clip(0, 1).round(6).tolist())
+            said, asked = vectors[: len(findings)], vectors[len(findings) :]
+            return json.dumps([[_cosine(one, other) for other in asked] for one in said])
 
         inputs = {"embedding": self.profile, "texts": digest([findings, comments])}
         return Score(value=matched_mean(json.loads(task.once(inputs, cosines))))
+
+
+def _cosine(one: list[float], other: list[float]) -> float:
+    lengths = math.hypot(*one) * math.hypot(*other)
+    return round(min(1.0, max(0.0, sum(map(mul, one, other)) / (lengths or 1))), 6)
 
 
 class _Local:
@@ -80,7 +83,7 @@ class _Local:
 
     def embed(self, texts: Sequence[str], journal: Journal) -> Vectors:
         with self._lock:
-            return np.array(self._model.encode(list(texts), show_progress_bar=False), dtype=float)
+            return [*self._model.encode(list(texts), show_progress_bar=False).tolist()]
 
 
 class _Service:
@@ -114,9 +117,9 @@ class _Service:
         cut = [first_tokens(text, _TOKENS) for text in texts]
         try:
             batches = (cut[start : start + _BATCH] for start in range(0, len(cut), _BATCH))
-            rows = [row for batch in batches for row in self._request(batch, journal)]
-            vectors = np.array(rows, dtype=float)
-            if vectors.ndim != 2 or not vectors.size or not np.isfinite(vectors).all():
+            vectors = [row for batch in batches for row in self._request(batch, journal)]
+            (width,) = set(map(len, vectors))
+            if not width or not all(math.isfinite(sum(vector)) for vector in vectors):
                 raise ValueError("these are not vectors of numbers")
         except OpenAIError as error:
             message = secrets.redact(f"{self._name}: {error}")[:400]

@@ -61,10 +61,16 @@ class _Loaded:
 
 
 def score(benchmark: Path | str, config: Config | None = None) -> ScoreSummary:
-    """Score every reviewer's stored reviews with the config's scorers, or else with `rules`.
+    """Score the stored reviews without execution. Stored scores are reused, so this resumes.
 
-    Stored scores and answers are reused, so this also resumes. Raises Stopped when the budget is
-    spent or the user interrupts.
+    Raises Stopped when the budget is spent or the user interrupts.
+
+    Args:
+        benchmark: The benchmark's folder.
+        config: The cases and the scorers; by default `rules`.
+
+    Example:
+        >>> score("bench", Config(scorers={"text": "text"})).reviews
     """
     context = Context(benchmark, config)
     entrants = [entrant for entrant in context.bench.entrants() if entrant.control is None]

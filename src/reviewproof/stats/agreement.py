@@ -1,19 +1,18 @@
 """How well a cheap score predicts executed verdicts, and whether it ranks reviewers alike."""
 
 import math
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from itertools import combinations
-from statistics import correlation
-
-import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from statistics import correlation, fmean
 
 from reviewproof.records.scores import Agreement
+from reviewproof.stats.distributions import t_quantile
+from reviewproof.stats.rates import ALPHA, Vector, sum_of_squares
 
 MIN_CLUSTERS = 5  # with a pass, and with a failure, before an interval is given
-_Z = 1.959964
 
 
 @dataclass(frozen=True)
@@ -58,43 +57,41 @@ def agreement(name: str, observations: Sequence[Observation]) -> Agreement:
 
 
 def auc(
-    scores: ArrayLike, labels: ArrayLike, clusters: ArrayLike
+    scores: Vector, labels: Sequence[object], clusters: Sequence[Hashable]
 ) -> tuple[float | None, tuple[float, float] | None]:
     """The chance that a positive outscores a negative (a tie is half), with a 95% interval.
 
     The variance is DeLong's, summed within clusters. It sets the effective size of a Wilson
     interval, which unlike a bootstrap keeps its width when a small sample separates perfectly.
     """
-    values, positive = np.asarray(scores, dtype=float), np.asarray(labels, dtype=bool)
-    highs, lows = values[positive], values[~positive]
-    if not len(highs) or not len(lows):
+    rows = [*zip(scores, labels, clusters, strict=True)]
+    highs, lows = ([row[0] for row in rows if bool(row[1]) is side] for side in (True, False))
+    if not highs or not lows:
         return None, None
-    wins, losses = _share_below(lows, highs), 1 - _share_below(highs, lows)
-    area = float(wins.mean())
-    _, cluster = np.unique(np.asarray(clusters), return_inverse=True)
-    fewest = min(len(set(cluster[positive])), len(set(cluster[~positive])))
-    if fewest < MIN_CLUSTERS:
+    wins, losses = _share_below(lows, highs), [1 - share for share in _share_below(highs, lows)]
+    area = fmean(wins)
+    owners = [[row[2] for row in rows if bool(row[1]) is side] for side in (True, False)]
+    if (fewest := min(len(set(own)) for own in owners)) < MIN_CLUSTERS:
         return area, None
-    count = int(cluster.max()) + 1
-    residuals = np.bincount(cluster[positive], (wins - area) / len(highs), count)
-    residuals += np.bincount(cluster[~positive], (losses - area) / len(lows), count)
-    variance = float(residuals @ residuals) * count / (count - 1)
+    residuals: dict[Hashable, float] = defaultdict(float)
+    for shares, own in zip((wins, losses), owners, strict=True):
+        for share, cluster in zip(shares, own, strict=True):
+            residuals[cluster] += (share - area) / len(shares)
+    count = len(residuals)
+    variance = sum_of_squares(residuals.values()) * count / (count - 1)
     # What independent rows are worth at an AUC of 0.5. A few lucky rows can't claim more.
-    ceiling = 3 * len(highs) * len(lows) / len(values)
+    ceiling = 3 * len(highs) * len(lows) / len(rows)
     size = min(area * (1 - area) / variance, ceiling) if variance > 1e-15 else fewest
     return area, _wilson(area, size, count - 1)
 
 
-def _share_below(pool: NDArray[np.float64], values: NDArray[np.float64]) -> NDArray[np.float64]:
-    ordered = np.sort(pool)
-    twice = np.searchsorted(ordered, values, "left") + np.searchsorted(ordered, values, "right")
-    return np.asarray(twice / (2 * len(pool)), dtype=np.float64)
+def _share_below(pool: Vector, values: Vector) -> list[float]:
+    ordered = sorted(pool)
+    return [(bisect_left(ordered, v) + bisect_right(ordered, v)) / (2 * len(pool)) for v in values]
 
 
 def _wilson(share: float, size: float, freedom: int) -> tuple[float, float]:
-    # Student's t, by its expansion around the normal quantile.
-    t = _Z + (_Z**3 + _Z) / (4 * freedom) + (5 * _Z**5 + 16 * _Z**3 + 3 * _Z) / (96 * freedom**2)
-    pull = t * t / size
+    pull = t_quantile(1 - ALPHA / 2, freedom) ** 2 / size
     centre = (share + pull / 2) / (1 + pull)
     half = math.sqrt(pull * share * (1 - share) + pull * pull / 4) / (1 + pull)
     return max(0.0, min(share, centre - half)), min(1.0, max(share, centre + half))
@@ -112,11 +109,10 @@ def _ranking(observations: Sequence[Observation]) -> tuple[float | None, bool | 
     points = [_point([s for s in trials if s.case in shared]) for trials in by_reviewer.values()]
     kept = [(a[0] - b[0]) * (a[1] - b[1]) > 0 for a, b in combinations(points, 2) if a[1] != b[1]]
     same_order = all(kept) if kept else None
-    columns = np.array(points).T
-    if len(points) < 3 or any(np.ptp(column) == 0 for column in columns):
+    columns = [*zip(*points, strict=True)]
+    if len(points) < 3 or any(len(set(column)) == 1 for column in columns):
         return None, same_order
-    ranks = [_share_below(column, column) for column in columns]
-    return correlation(*(rank.tolist() for rank in ranks)), same_order
+    return correlation(*(_share_below(column, column) for column in columns)), same_order
 
 
 def _point(trials: Sequence[Observation]) -> tuple[float, float]:

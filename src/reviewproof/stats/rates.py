@@ -5,11 +5,9 @@ number of oracles. Nothing is sampled, so the same results always give the same 
 """
 
 import math
-from collections.abc import Sequence
-from statistics import NormalDist
-
-import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from collections.abc import Iterable, Sequence
+from operator import add
+from statistics import NormalDist, fmean
 
 from reviewproof.stats.distributions import beta_quantile, t_quantile
 
@@ -20,78 +18,80 @@ _GRID = 60  # holds the mean of up to six repeats exactly
 _MAX_SUPPORT = 50_000
 
 Interval = tuple[float, float]
-Vector = NDArray[np.float64]
+Vector = Sequence[float]
 
 
-def rate_interval(passes: ArrayLike, sizes: ArrayLike) -> Interval:
+def rate_interval(passes: Vector, sizes: Vector) -> Interval:
     """Korn and Graubard's: the exact binomial interval, at the sample's effective size."""
-    passed, size = np.asarray(passes, dtype=float), np.asarray(sizes, dtype=float)
-    rate, effective = float(passed.sum() / size.sum()), _effective_size(passed, size)
+    rate, effective = _ratio(passes, sizes), _effective_size(passes, sizes)
     hits, misses = rate * effective, (1 - rate) * effective
     low = beta_quantile(ALPHA / 2, hits, misses + 1) if rate > 0 else 0.0
     high = beta_quantile(1 - ALPHA / 2, hits + 1, misses) if rate < 1 else 1.0
     return low, high
 
 
-def _effective_size(passed: Vector, size: Vector) -> float:
+def _ratio(sums: Vector, sizes: Vector) -> float:
+    return math.fsum(sums) / math.fsum(sizes)
+
+
+def sum_of_squares(values: Iterable[float]) -> float:
+    return math.fsum(value * value for value in values)
+
+
+def _effective_size(passes: Vector, sizes: Vector) -> float:
     """How many independent oracles the sample is worth."""
-    total = float(size.sum())
-    least = total**2 / float(size @ size)  # if a cluster's oracles always pass or fail together
-    if least >= total or len(size) == 1:
+    total = math.fsum(sizes)
+    least = total**2 / sum_of_squares(sizes)  # if a cluster's oracles always pass or fail together
+    if least >= total or len(sizes) == 1:
         return least
     # A few lone passes would otherwise hide that a whole cluster can pass at once.
-    padded_passed, padded_size = _padded(passed, size, lowest=0)
-    rate = padded_passed.sum() / padded_size.sum()
-    independent = rate * (1 - rate) / padded_size.sum()
-    doubt = t_quantile(1 - ALPHA / 2, total - 1) / t_quantile(1 - ALPHA / 2, len(size) - 1)
-    estimate = total * independent / _variance(padded_passed, padded_size) * doubt**2
-    return min(total, max(least, float(estimate)))
+    padded = _padded(passes, sizes, lowest=0)
+    rate = _ratio(*padded)
+    independent = rate * (1 - rate) / math.fsum(padded[1])
+    doubt = t_quantile(1 - ALPHA / 2, total - 1) / t_quantile(1 - ALPHA / 2, len(sizes) - 1)
+    return min(total, max(least, total * independent / _variance(*padded) * doubt**2))
 
 
-def _padded(sums: Vector, size: Vector, lowest: int) -> tuple[Vector, Vector]:
+def _padded(sums: Vector, sizes: Vector, lowest: int) -> tuple[Vector, Vector]:
     """With two made-up clusters of typical size: one at 1 for each oracle, one at `lowest`."""
-    typical = size @ size / size.sum()
-    return np.append(sums, [typical, lowest * typical]), np.append(size, [typical, typical])
+    typical = sum_of_squares(sizes) / math.fsum(sizes)
+    return [*sums, typical, lowest * typical], [*sizes, typical, typical]
 
 
-def difference_interval(differences: ArrayLike, sizes: ArrayLike) -> Interval:
+def difference_interval(differences: Vector, sizes: Vector) -> Interval:
     """A clustered t interval, with one made-up cluster won by each side (Bonett and Price).
 
     The two keep its width honest when the reviewers have seldom or never differed.
     """
-    difference, size = np.asarray(differences, dtype=float), np.asarray(sizes, dtype=float)
-    observed = float(difference.sum() / size.sum())
-    difference, size = _padded(difference, size, lowest=-1)
-    centre = float(difference.sum() / size.sum())
-    half = t_quantile(1 - ALPHA / 2, len(size) - 1) * math.sqrt(_variance(difference, size))
+    observed, padded = _ratio(differences, sizes), _padded(differences, sizes, lowest=-1)
+    centre = _ratio(*padded)
+    half = t_quantile(1 - ALPHA / 2, len(sizes) + 1) * math.sqrt(_variance(*padded))
     return max(-1.0, min(observed, centre - half)), min(1.0, max(observed, centre + half))
 
 
-def _variance(sums: Vector, size: Vector) -> float:
+def _variance(sums: Vector, sizes: Vector) -> float:
     """Of the ratio of the two totals."""
-    residual = (sums - size * sums.sum() / size.sum()) / size.sum()
-    return float(residual @ residual) * len(size) / (len(size) - 1)
+    ratio = _ratio(sums, sizes)
+    squares = sum_of_squares(own - size * ratio for own, size in zip(sums, sizes, strict=True))
+    return squares / math.fsum(sizes) ** 2 * len(sizes) / (len(sizes) - 1)
 
 
-def sign_flip_p(differences: ArrayLike) -> float:
+def sign_flip_p(differences: Vector) -> float:
     """The two-sided chance of a total this far from 0 if each cluster's sign were a coin toss.
 
     It is counted over all sign patterns. Rounding treats both signs alike, so the test stays exact.
     """
-    steps = np.rint(np.asarray(differences, dtype=float) * _GRID).astype(np.int64)
-    if not steps.any():
+    steps = [round(difference * _GRID) for difference in differences]
+    if not (unit := math.gcd(*steps)):
         return 1.0
-    steps //= np.gcd.reduce(steps)
-    if (support := np.abs(steps).sum()) > _MAX_SUPPORT:
-        steps = np.rint(steps * (_MAX_SUPPORT / support)).astype(np.int64)
-    smaller = int(min(steps[steps > 0].sum(), -steps[steps < 0].sum()))
-    chances = np.zeros(smaller + 1)  # of each total that the losing side could have
-    chances[0] = 1
-    for step in np.abs(steps[steps != 0]):
-        if step <= smaller:
-            chances[step:] = chances[step:] + chances[:-step]
-        chances /= 2
-    return min(1.0, 2 * float(chances.sum()))
+    scale = min(1 / unit, _MAX_SUPPORT / sum(map(abs, steps)))
+    steps = [*filter(None, (round(step * scale) for step in steps))]
+    smaller = (sum(map(abs, steps)) - abs(sum(steps))) // 2
+    patterns = [1]  # how many give each total that the losing side could have
+    for step in sorted(map(abs, steps)):
+        patterns += [0] * min(step, smaller + 1 - len(patterns))
+        patterns[step:] = [*map(add, patterns[step:], patterns)]
+    return min(1.0, 2 * sum(patterns) / (1 << len(steps)))
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
@@ -103,16 +103,15 @@ def holm(p_values: Sequence[float]) -> list[float]:
 
 
 def clusters_needed(
-    differences: ArrayLike, sizes: ArrayLike, tests: int = 1, gap: float | None = None
+    differences: Vector, sizes: Vector, tests: int = 1, gap: float | None = None
 ) -> float:
     """How many clusters would show a gap four times in five: by default the observed one.
 
     A gap under SMALLEST_GAP is taken as that.
     """
-    difference, size = np.asarray(differences, dtype=float), np.asarray(sizes, dtype=float)
-    gap = max(gap or abs(difference.sum() / size.sum()), SMALLEST_GAP)
-    spread = (difference @ difference / size.mean() ** 2 + 1) / (len(size) + 1)
-    return float(_reach(tests) ** 2 * spread / gap**2)
+    gap = max(gap or abs(_ratio(differences, sizes)), SMALLEST_GAP)
+    spread = (sum_of_squares(differences) / fmean(sizes) ** 2 + 1) / (len(sizes) + 1)
+    return _reach(tests) ** 2 * spread / gap**2
 
 
 def smallest_gap(clusters: int, disagreement: float, tests: int = 1) -> float:

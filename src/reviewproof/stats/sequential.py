@@ -5,35 +5,39 @@ of a gambler who bets against it, averaged over a fixed set of stakes. If the ga
 the wealth ever reaches 1/alpha with a chance of at most alpha (Ville's inequality).
 """
 
-import numpy as np
-from numpy.typing import ArrayLike
+import math
+from collections import Counter
+from statistics import fmean
 
-from reviewproof.stats.rates import ALPHA, Interval
+from reviewproof.stats.rates import ALPHA, Interval, Vector
 
-_STAKES = np.array([0.1, 0.2, 0.35, 0.5, 0.7, 0.9])  # shares of the most that can be lost
+_STAKES = (0.1, 0.2, 0.35, 0.5, 0.7, 0.9)  # shares of the most that can be lost
 
 
-def _evidence_above(differences: ArrayLike, gap: float) -> float:
+def _evidence_above(differences: Counter[float], gap: float) -> float:
     """The evidence that the true gap is more than `gap`."""
-    values, times = np.unique(np.asarray(differences, dtype=float), return_counts=True)
-    growth = np.log1p(np.outer(_STAKES, (values - gap) / (1 + gap))) @ times
-    return float(np.exp(np.minimum(growth, 700)).mean())
+    bets = [((value - gap) / (1 + gap), times) for value, times in differences.items()]
+    growths = (sum(times * math.log1p(stake * won) for won, times in bets) for stake in _STAKES)
+    return fmean(math.exp(min(growth, 700)) for growth in growths)
 
 
-def sequential_p(differences: ArrayLike) -> float:
+def _both_ways(differences: Vector) -> tuple[Counter[float], Counter[float]]:
+    return Counter(differences), Counter(-value for value in differences)
+
+
+def sequential_p(differences: Vector) -> float:
     """The two-sided p value for no gap."""
-    values = np.asarray(differences, dtype=float)
-    return min(1.0, 2 / (_evidence_above(values, 0) + _evidence_above(-values, 0)))
+    return min(1.0, 2 / sum(_evidence_above(way, 0) for way in _both_ways(differences)))
 
 
-def sequential_interval(differences: ArrayLike) -> Interval:
+def sequential_interval(differences: Vector) -> Interval:
     """The gaps that the evidence has not ruled out, at 95%."""
-    values = np.asarray(differences, dtype=float)
-    return _lowest(values), -_lowest(-values)
+    low, negated_high = map(_lowest, _both_ways(differences))
+    return low, -negated_high
 
 
-def _lowest(values: ArrayLike) -> float:
-    low, high = -1.0, float(np.mean(np.asarray(values)))
+def _lowest(values: Counter[float]) -> float:
+    low, high = -1.0, fmean(values.elements())
     for _ in range(20 if high > low else 0):
         middle = (low + high) / 2
         low, high = (
@@ -42,9 +46,9 @@ def _lowest(values: ArrayLike) -> float:
     return low
 
 
-def is_decided(differences: ArrayLike, margin: float, tests: int = 1) -> bool:
+def is_decided(differences: Vector, margin: float, tests: int = 1) -> bool:
     """Whether the two are told apart, allowing for `tests` pairs, or lie within the margin."""
-    if not np.size(differences):
+    if len(differences) == 0:
         return False
     if sequential_p(differences) * tests < ALPHA:
         return True

@@ -63,7 +63,15 @@ class _Stored:
 
 
 def replay(benchmark: Path | str, config: Config | None = None) -> ReplayResult:
-    """Execute every stored fix again. Reports are not changed, and no model is called."""
+    """Run every stored fix against its oracles again. It changes no report, and calls no model.
+
+    Args:
+        benchmark: The benchmark's folder.
+        config: The cases, the clones and the sandbox.
+
+    Example:
+        >>> replay("crab", Config(case=("sympy__*",))).verdicts
+    """
     context = Context(benchmark, config)
     case_ids = [case for case in context.case_ids() if any(_stored(context, case))]
     lacking = context.lacking_clones(case_ids)

@@ -13,9 +13,9 @@ def with_newlines(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def start_and_end(text: str, limit: int) -> str:
+def start_and_end(text: str, limit: int, note: str = "{:,} characters cut") -> str:
     """Cut the middle out of a text of over `limit` characters, and say so there."""
     if len(text) <= limit:
         return text
     half = limit // 2
-    return f"{text[:half]}\n[... {len(text) - 2 * half:,} characters cut ...]\n{text[-half:]}"
+    return f"{text[:half]}\n[... {note.format(len(text) - 2 * half)} ...]\n{text[-half:]}"

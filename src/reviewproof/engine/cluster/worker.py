@@ -152,8 +152,13 @@ class Supervision(SchedulerPlugin):  # type: ignore[misc]
         self._scheduler = scheduler
 
     def log_event(self, topic: str, msg: Any) -> None:
-        """Dask looks at tasks that lack a resource when a worker joins, not when it gains one."""
+        """Dask looks at tasks that lack a resource when a worker joins, not when it gains one.
+
+        It also leaves a task waiting for a worker that is gone, though that was only a preference.
+        """
         if topic == f"{self.name}-ready" and (worker := self._scheduler.workers.get(msg)):
+            preferring = (task for task in self._scheduler.unrunnable if task.loose_restrictions)
+            self._scheduler.set_restrictions({task.key: set() for task in preferring})
             waiting = self._scheduler.bulk_schedule_unrunnable_after_adding_worker(worker)
             self._scheduler.transitions(waiting, topic)
 

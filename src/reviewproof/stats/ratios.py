@@ -1,26 +1,38 @@
 """A paired test for two ratios of totals whose denominators differ, such as precision or F1."""
 
-import numpy as np
-from numpy.typing import ArrayLike
+import math
+from collections.abc import Sequence
 
 from reviewproof.stats.rates import Interval, difference_interval, sign_flip_p
 
+Parts = Sequence[tuple[float, float]]
 
-def ratio_gap(first: ArrayLike, second: ArrayLike) -> tuple[float, Interval, float]:
+
+def ratio_gap(first: Parts, second: Parts) -> tuple[float, Interval, float]:
     """The first ratio less the second, with its interval and p.
 
     Each argument has a numerator and a denominator for each cluster. The gap is split into one
     term for each cluster, and the terms' signs are flipped as for a gap in pass rate. That is exact
     where the two have the same denominators, and otherwise holds as the clusters grow in number.
     """
-    (a, a_size), (b, b_size) = (np.asarray(side, dtype=float).T for side in (first, second))
-    a_ratio, b_ratio = a.sum() / a_size.sum(), b.sum() / b_size.sum()
-    pooled = (a.sum() + b.sum()) / (a_size.sum() + b_size.sum())
-    gap = round(float(a_ratio - b_ratio), 12) + 0.0
-    terms = np.round(
-        (a - pooled * a_size) / a_size.sum() - (b - pooled * b_size) / b_size.sum(), 12
-    )
-    residuals = (a - a_ratio * a_size) / a_size.sum() - (b - b_ratio * b_size) / b_size.sum()
-    size = (a_size + b_size) / 2
-    interval = difference_interval(gap * size + residuals * size.sum(), size)
-    return gap, interval, sign_flip_p(terms / (np.abs(terms).max() or 1))
+    a_ratio, b_ratio, pooled = map(_ratio, (first, second, [*first, *second]))
+    gap = round(a_ratio - b_ratio, 12) + 0.0
+
+    def terms(a_centre: float, b_centre: float) -> list[float]:
+        sides = zip(_residuals(first, a_centre), _residuals(second, b_centre), strict=True)
+        return [round(a - b, 12) for a, b in sides]
+
+    sizes = [(a[1] + b[1]) / 2 for a, b in zip(first, second, strict=True)]
+    total, spread = math.fsum(sizes), zip(sizes, terms(a_ratio, b_ratio), strict=True)
+    interval = difference_interval([gap * size + term * total for size, term in spread], sizes)
+    largest = max(map(abs, flipped := terms(pooled, pooled))) or 1
+    return gap, interval, sign_flip_p([term / largest for term in flipped])
+
+
+def _ratio(parts: Parts) -> float:
+    return math.fsum(top for top, _ in parts) / math.fsum(size for _, size in parts)
+
+
+def _residuals(parts: Parts, centre: float) -> list[float]:
+    total = math.fsum(size for _, size in parts)
+    return [(top - centre * size) / total for top, size in parts]

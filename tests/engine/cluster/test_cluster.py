@@ -63,7 +63,7 @@ def test_a_killed_and_an_added_worker_change_no_verdict_and_repeat_no_finished_s
 ):
     cluster.staff("a", "b")
     till = Till(folder, 6, repos="bench/repos")
-    local = shutil.copytree(till.path, folder / "local")
+    local = shutil.copytree(till.path, folder / "local/bench")
     killing = threading.Lock()
 
     def fix(request):

@@ -38,7 +38,7 @@ class Curator:
 
     def __init__(self, page):
         self.page, self.status, self.alert = page, page.locator("#status"), page.locator("#alert")
-        self.editor = page.get_by_role("textbox", name="Test")
+        self.editor = page.locator(".cm-content")
         self.wait()
 
     def wait(self):
@@ -127,29 +127,32 @@ def test_an_edit_replaces_the_oracle_only_once_it_is_verified(shop, browser):
         assert stored(shop) == [(weak, None)]
 
 
-def test_older_tabs_neither_overwrite_nor_accept_a_newer_test(shop, browser):
-    mine = ORACLE + "# mine\n"
+def test_an_edit_stays_rejected_and_older_tabs_neither_overwrite_nor_accept_it(shop, browser):
+    shop.set_oracle(ORACLE, decision="rejected")
+    mine = "def test_mine():\n    pass\n"
     with (
         opened(browser, shop) as first,
         visiting(browser, first.page.url) as writer,
         visiting(browser, first.page.url) as judge,
     ):
         first.save(EDITED)
-        first.sees("#status", "Verified")
+        first.sees("#status", "It stays rejected")
         judge.press("a")
         judge.sees("#alert", "Conflict")
         judge.sees_code(EDITED)
         writer.save(mine)
         writer.sees("#alert", "Conflict")
-        assert stored(shop) == [(EDITED, None)]
+        assert stored(shop) == [(EDITED, "rejected")]
 
         writer.reload()
         writer.sees_code(mine)
         writer.sees("#texts", "assert mean([2]) == 2")
         writer.click("Save mine in its place")
-        writer.sees("#status", "Verified")
+        writer.sees("#alert", "kept as a draft")
         expect(writer.page.locator("#texts")).to_be_empty()
-        assert stored(shop) == [(mine, None)]
+        assert CaseNotes(shop.bench, shop.id).check("c1").oracle.code == mine
+        writer.press("u")
+        writer.sees_code(EDITED)
 
 
 def test_what_two_tabs_type_for_one_row_is_both_kept(shop, browser):
@@ -247,14 +250,6 @@ def test_a_double_click_rejects_once_and_decisions_can_be_taken_back(shop, brows
         assert decisions() == [None, None]
 
 
-def test_a_rejected_oracle_stays_rejected_when_edited(shop, browser):
-    shop.set_oracle(ORACLE, decision="rejected")
-    with opened(browser, shop) as person:
-        person.save(EDITED)
-        person.sees("#status", "It stays rejected")
-    assert stored(shop) == [(EDITED, "rejected")]
-
-
 def test_a_test_that_hangs_has_a_timer_and_can_be_cancelled_even_after_a_reload(shop, browser):
     with opened(browser, shop) as person:
         person.save(HANGING)
@@ -345,7 +340,7 @@ def test_one_of_many_rows_is_found_by_search_and_has_a_link(c_crab, browser, sho
         assert names.count() >= 473
         assert names.evaluate_all("all => all.every(n => n.scrollWidth <= n.clientWidth)")
         person.press("/")
-        page.keyboard.type("OpenHands#8343")
+        page.keyboard.insert_text("OpenHands#8343")
         person.press("Enter")
         person.sees("#thread", "OpenHands-8343")
         assert {name.partition("@")[0][-14:] for name in names.all_inner_texts()} == {

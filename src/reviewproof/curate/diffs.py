@@ -18,7 +18,7 @@ def diffs_of(
     evidence = CaseEvidence(case, checkout).of(comment)
     diffs = [Diff(title="The diff under review", text=evidence.under_review, note="Not known.")]
     if oracle.reference_patch:
-        diffs.append(Diff(title="The reference fix", text=oracle.reference_patch))
+        diffs.insert(0, Diff(title="The reference fix", text=oracle.reference_patch))
     if oracle.bug is None:
         note = without or lacking_final(case, checkout) or "Nothing changed after the review."
         title = "What the author changed afterwards"

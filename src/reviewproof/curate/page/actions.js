@@ -99,6 +99,8 @@ const verify = (row) => (isEdited(row) ? save(row) : run(row, "verify", () => ({
 const cancel = (row) => attempt(row, () => call("cancel", row));
 
 function overwrite(row) {
+  const { code } = row.details.check.oracle;
+  undoable.push({ row, undo: () => replaceText(row, code, "The other text is back in the editor.") });
   row.edit.base = row.details.test;
   save(row);
 }

@@ -64,6 +64,9 @@ async function loadDiffs(row) {
       const diffs = await call(action, row, {}, signal);
       if (row !== current) return;
       fill("diffs", diffs.map((one) => [heading(one.title), one.text ? diff(one.text) : notice("", withCode(one.note))]));
+      for (const block of byId("diffs").querySelectorAll("pre")) {
+        if (block.textContent.startsWith("@@")) block.scrollTop = block.scrollHeight; // a forge's excerpt ends at the comment
+      }
     }
   } catch (error) {
     if (!signal.aborted) throw error;
@@ -82,7 +85,7 @@ function drawThread(row) {
   const pull = url && Object.assign(link(url, "", "Pull request"), { target: "_blank", rel: "noreferrer" });
   document.title = `${nameOf(row)} · reviewproof`;
   fill("thread", [
-    element("h1", "", title, " ", badge(row.state, TONES[row.state])),
+    element("h1", "", title || row.case, " ", badge(row.state, TONES[row.state])),
     element("p", "", element("span", "id", `${nameOf(row)} ${place} `), pull),
     bug && heading(`${source === "planted" ? "Planted" : "Escaped"} bug: ${bug.kind}`),
     thread.map((turn) => remark(turn.speaker && element("strong", "", turn.speaker), turn.text)),
@@ -112,7 +115,7 @@ function drawCheck(row) {
   const { check, mistake, flags } = row.details;
   const editAt = (line) => (goToLine(line), editor.focus());
   fill("findings", [
-    mistake && notice("bad", button(`Line ${mistake.line}`, () => editAt(mistake.line)), " ", mistake.message),
+    mistake && !hasConflict(row) && notice("bad", button(`Line ${mistake.line}`, () => editAt(mistake.line)), " ", mistake.message),
     check.problem && notice("bad", check.problem),
     flags.map(flagNotice),
     check.remarks.map(note),
@@ -127,7 +130,8 @@ function drawCheck(row) {
 // The line above the editor, and the texts that compete with the one in it.
 function drawTexts(row) {
   const { oracle, audit, saved } = row.details.check;
-  const about = oracle.code ? [audit?.kind, AUTHORS[oracle.author], !saved && "a draft, not counted"] : [];
+  const author = oracle.bug && oracle.author === "imported" ? "the project's own" : AUTHORS[oracle.author];
+  const about = oracle.code ? [audit?.kind, author, !saved && "a draft, not counted"] : [];
   const path = present([oracle.folder, oracle.filename]).join("/");
   fill("file", present([path, about, "Esc leaves the editor "]).join(" · "), isEdited(row) && badge("unsaved", "warn"));
   const competing = (title, text, ...choices) => notice("", element("strong", "", title), element("p", "buttons", choices), code(text));

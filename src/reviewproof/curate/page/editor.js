@@ -7,7 +7,7 @@ const LANGUAGES = {
   typescript: CodeMirror.typescriptLanguage,
   go: [CodeMirror.goLanguage, CodeMirror.indentUnit.of("\t")],
 };
-const HINT = "No test yet. Press e, and write one that fails on the reviewed code and passes once the comment is addressed.";
+const HINT = "No test yet. Press e, and write one that fails on the\nreviewed code and passes once the comment is addressed.";
 
 const editor = new EditorView({ parent: byId("editor") });
 let rowInEditor = null;
@@ -32,7 +32,6 @@ function newEditorState(row) {
       CodeMirror.bracketMatching(),
       CodeMirror.highlightSpecialChars(),
       CodeMirror.placeholder(HINT),
-      EditorView.lineWrapping,
       EditorView.contentAttributes.of({ "aria-label": "Test" }),
       EditorView.updateListener.of((update) => update.docChanged && setText(row, update.state.doc.toString())),
     ],

@@ -41,7 +41,7 @@ class MineOptions(Record):
     seed: int = 0
     variants: int = Field(default=3, ge=1, le=16)  # planted cases from one change
     twins: float = Field(default=0.25, ge=0, le=1)  # the share of those changes with a clean twin
-    suite_seconds: float = Field(default=15, ge=0)  # for one change's visible tests
+    suite_seconds: float = Field(default=6, ge=0)  # for one change's visible tests
     model: str | dict[str, object] | None = None
 
     @model_validator(mode="before")

@@ -3,6 +3,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
+from reviewproof.mining.history.drops import Dropped
 from reviewproof.mining.history.escaped.extract import new_tests
 from reviewproof.mining.history.escaped.origin import first_with_bug
 
@@ -62,18 +63,37 @@ def test_new_checks_are_lifted_out_with_only_what_they_need():
     assert new_tests(TESTS.encode(), {4, 9}) is None
 
 
-@given(st.data(), st.integers(1, 5000), st.sampled_from(["passes", "other"]))
-def test_the_search_ends_at_the_first_step_with_the_bug_whatever_blame_says(data, last, before):
-    origin = data.draw(st.integers(0, last))
-    suspects = data.draw(st.lists(st.integers(0, last), max_size=4))
+def search(last, origin, before, suspects):
+    """The step that is found or the reason for none, and how many steps were tried."""
     asked = set()
 
     def state(step):
         asked.add(step)
         return "bug" if step >= origin else before
 
-    assert first_with_bug(state, last, 0, suspects) == (origin or None)
-    assert len(asked) <= 22
+    try:
+        return first_with_bug(state, last, 0, suspects), len(asked)
+    except Dropped as dropped:
+        return dropped.reason, len(asked)
+
+
+@given(st.data(), st.integers(1, 5000))
+def test_a_regression_is_found_whatever_blame_says(data, last):
+    origin = data.draw(st.integers(0, last))
+    suspects = data.draw(st.lists(st.integers(0, last), max_size=4))
+    found, tried = search(last, origin, "passes", suspects)
+    assert found == (origin or "the bug is older than the search goes")
+    assert tried <= 22
+
+
+@given(st.data(), st.integers(1, 5000))
+def test_where_the_test_never_passed_a_suspect_is_found_and_little_else_is_tried(data, last):
+    origin = data.draw(st.integers(1, last))
+    suspects = data.draw(st.lists(st.integers(0, last), max_size=3))
+    assert search(last, origin, "other", [*suspects, origin])[0] == origin
+    found, tried = search(last, origin, "other", suspects)
+    assert found in (origin, "older code fails the test in another way")
+    assert tried <= 10
 
 
 def test_a_right_suspect_costs_two_runs():
@@ -81,4 +101,4 @@ def test_a_right_suspect_costs_two_runs():
     found = first_with_bug(
         lambda n: asked.append(n) or ("bug" if n >= 70 else "passes"), 900, 0, [70]
     )
-    assert (found, asked) == (70, [69, 70])
+    assert (found, {*asked}) == (70, {69, 70})

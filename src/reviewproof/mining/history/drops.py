@@ -9,3 +9,7 @@ class Dropped(Exception):
         self.stage = stage
         self.reason = reason
         self.detail = detail
+
+
+class Postponed(Exception):
+    """Its tests are slow, so the quicker changes come first."""

@@ -14,7 +14,7 @@ from reviewproof.engine.parallel import in_parallel
 from reviewproof.git import Clones
 from reviewproof.git.merged import Merged, merged_changes
 from reviewproof.llm import open_model
-from reviewproof.mining.history.drops import Dropped
+from reviewproof.mining.history.drops import Dropped, Postponed
 from reviewproof.mining.history.escaped.trace import trace
 from reviewproof.mining.history.miner import Miner
 from reviewproof.mining.history.planted.plant import plant
@@ -94,10 +94,13 @@ class _Run:
     def mine(self, chosen: Sequence[Merged]) -> HistoryResult:
         known = [self._changes[m.commit] for m in chosen if m.commit in self._changes]
         self._oracles = before = sum(len(mined.cases) for mined in known)
-        waiting = [merged for merged in chosen if merged.commit not in self._changes]
         try:
-            jobs = self._miner.context.config.jobs
-            in_parallel(f"{self._source} bugs", self._mine_one, waiting, jobs)
+            for postpones in (True, False) if self._miner.options.enough else (False,):
+                self._miner.postpones = postpones
+                waiting = [merged for merged in chosen if merged.commit not in self._changes]
+                if not self._has_enough:
+                    jobs = self._miner.context.config.jobs
+                    in_parallel(f"{self._source} bugs", self._mine_one, waiting, jobs)
         finally:
             self._save()
         mined = {m.commit: self._changes[m.commit] for m in chosen if m.commit in self._changes}
@@ -111,13 +114,20 @@ class _Run:
             changes=mined if self._miner.options.commit else {},
         )
 
+    @property
+    def _has_enough(self) -> bool:
+        enough = self._miner.options.enough
+        return enough is not None and self._oracles >= enough
+
     def _mine_one(self, merged: Merged) -> None:
-        if (enough := self._miner.options.enough) and self._oracles >= enough:
+        if self._has_enough:
             return
         fates: Counter[str] = Counter()
         try:
             with self._miner.open(merged) as change:
                 mined = _WORK[self._source](self._miner, change, fates)
+        except Postponed:
+            return
         except Dropped as why:
             mined = MinedChange(stage=why.stage, reason=why.reason, detail=why.detail[:300] or None)
         except StepError as error:

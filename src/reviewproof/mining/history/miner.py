@@ -17,7 +17,7 @@ from reviewproof.git import Checkout, Clone
 from reviewproof.git.merged import Merged
 from reviewproof.llm import Model
 from reviewproof.mining.history.change import MergedChange
-from reviewproof.mining.history.drops import Dropped
+from reviewproof.mining.history.drops import Dropped, Postponed
 from reviewproof.mining.history.syntax import language_of
 from reviewproof.mining.options import MineOptions
 from reviewproof.records import Case, Change, Oracle, Source, case_id
@@ -26,6 +26,7 @@ from reviewproof.util.files import owned_folder
 
 MOST_TESTS = 25  # of each kind in one oracle
 _MOST_ENVIRONMENTS = 4
+_SLOW_SECONDS = 4  # for one run of the tests that a change edited
 
 Tests = dict[str, tuple[str, ...]]  # ids, by the path of their file
 
@@ -40,11 +41,30 @@ class Miner:
     history: Sequence[Merged]  # oldest first
     model: Model | None = None
     seconds: dict[str, float] = field(default_factory=dict)  # what each test file last took
+    slow_files: set[str] = field(default_factory=set)  # test files that made a change slow
+    postpones: bool = False  # whether the changes to those files wait until the end
 
     @property
     def slowdown(self) -> float:
         """How much longer things take now than on an idle machine. Time limits grow with it."""
         return max(1, os.getloadavg()[0] / (os.cpu_count() or 1))
+
+    def postpone_if_slow(self, change: MergedChange) -> None:
+        """Raises Postponed if one of its test files is known to be slow, and others can go first."""
+        limit = max(self.options.suite_seconds, _SLOW_SECONDS)
+        slow = (f in self.slow_files or self.seconds.get(f, 0) > limit for f in change.test_files)
+        if self.postpones and any(slow):
+            raise Postponed
+
+    def note_time(self, change: MergedChange, ran: Ran) -> None:
+        """Learn from a run of the tests that the change edited. Raises Postponed if it was slow."""
+        files = change.test_files
+        spent = {file: 0.0 for file in files}
+        for file, tests in by_file([*ran.by_id], files).items():
+            spent[file] = sum(ran.by_id[test].seconds for test in tests)
+        if sum(spent.values()) > _SLOW_SECONDS * self.slowdown:
+            self.slow_files.add(max(files, key=spent.__getitem__))
+        self.postpone_if_slow(change)
 
     @contextmanager
     def open(self, merged: Merged) -> Iterator[MergedChange]:

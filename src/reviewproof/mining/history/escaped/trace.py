@@ -38,6 +38,7 @@ _MOST_SUSPECTS = 4
 def trace(miner: Miner, fix: MergedChange, fates: Counter[str]) -> MinedChange:
     """Raises Dropped if the fix gives no oracle."""
     fixes.check_is_a_fix(fix)
+    miner.postpone_if_slow(fix)
     return _Tracer(miner, fix).trace()
 
 
@@ -66,9 +67,9 @@ class _Tracer:
         support = {p: new for p in data if fix.before(p) is None and (new := fix.after(p))}
         self._files, self._placed = list(tests), {**support, **tests}
         self._runner, ran = miner.runner(fix, "escaped", Suite(self._files, placed=self._placed))
-        self._seconds = (
-            10 * ran.finished.seconds + 60 * miner.slowdown
-        )  # older code has to be compiled
+        miner.note_time(fix, ran)
+        compiling = 60 * miner.slowdown  # older code is met for the first time
+        self._seconds = 10 * ran.finished.seconds + compiling
         passing, placed = with_status(ran, "passed"), {**self._placed, **fix.revert}
         self._known = reasons(run_chosen(self._runner, passing, self._files, placed, self._seconds))
         if not self._known:
@@ -103,8 +104,6 @@ class _Tracer:
         suspects = sorted(steps[c] for c in set().union(*blamed) if c in steps)[-_MOST_SUSPECTS:]
         oldest = next(n for n, step in enumerate(history) if step.date >= fix.merged.date - HORIZON)
         found = first_with_bug(self._state, steps[fix.merged.base], oldest, suspects)
-        if found is None:
-            raise Dropped("traced", "the bug is older than the search goes")
         with self._miner.open(history[found]) as change:
             try:
                 return self._confirm(change, self._run_at(found - 1))
@@ -123,6 +122,7 @@ class _Tracer:
             raise Dropped("traced", "the fix does not port back")
         if not is_regression:
             self._check_is_new(change, ports[0])
+        miner.postpone_if_slow(change)
         own_files = [f for f in change.test_files if language_of(f) == language_of(self._files[0])]
         if not own_files and is_regression:
             raise Dropped("traced", "the change has no tests, so reverting it would pass")

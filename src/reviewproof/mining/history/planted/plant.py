@@ -34,7 +34,12 @@ from reviewproof.mining.history.places import suggestion
 from reviewproof.mining.history.planted import candidates as choosing
 from reviewproof.mining.history.planted.candidates import Candidate
 from reviewproof.mining.history.planted.proposals import proposed_faults
-from reviewproof.mining.history.planted.visible import other_test_files, run_in_time
+from reviewproof.mining.history.planted.visible import (
+    Passing,
+    other_test_files,
+    run_files,
+    run_in_time,
+)
 from reviewproof.mining.history.syntax import language_of
 from reviewproof.records import Bug, Case, Oracle, Twin
 from reviewproof.records.mining import MinedChange
@@ -63,6 +68,7 @@ def plant(miner: Miner, change: MergedChange, fates: Counter[str]) -> MinedChang
         raise Dropped("with tests", "too large")
     if _UNDOES.search(change.title):
         raise Dropped("with tests", "its code may stand elsewhere in the history")
+    miner.postpone_if_slow(change)
     written = choosing.fair_candidates(change, choosing.written_faults(change), fates)
     proposed = choosing.fair_candidates(change, proposed_faults(miner, change), fates)
     seed = f"{miner.options.seed} {change.merged.commit}"
@@ -87,31 +93,39 @@ class _Planter:
         self._edited = edited_tests(change, self._files)
         suite = Suite(self._files, placed=self._probed, tests=self._edited)
         self._runner, self._new = miner.runner(change, "planted", suite)
+        miner.note_time(change, self._new)
         self._seconds = 3 * self._new.finished.seconds + 5 * miner.slowdown  # a fault may hang
         self._hidden = {path: change.before(path) for path in change.of_tests}
-        self._show_outdated_files()
 
-    def _show_outdated_files(self) -> None:
-        """A test file whose old form fails on the change is not hidden."""
+    @property
+    def _shown_files(self) -> list[str]:
+        return [file for file in self._files if self._hidden.get(file, True)]
+
+    @cached_property
+    def _near(self) -> Passing:
+        """The change's own test files as a reviewer sees them, run with no fault.
+
+        A file whose old form fails on the change is taken out of the hidden ones.
+        """
         failing = {name for name, test in self._new.by_id.items() if test.status != "passed"}
         for _ in range(2):
             if not (files := self._shown_files):
-                return
-            seconds = 2 * self._seconds
-            ran = self._runner.run_own(
-                Suite(files, "", self._hidden, self._edited, seconds=seconds)
-            )
+                return Passing()
+            ran = run_files(self._miner, self._runner, files, self._hidden | self._probed)
+            if ran.finished.stopped:
+                raise Dropped("tests run", "its tests take too long", ran.problem or "")
             broken = {*with_status(ran, "failed"), *with_status(ran, "errored")} - failing
-            if not (outdated := files if ran.problem else by_file(sorted(broken), files)):
-                return
+            edited = sorted(test for test in broken if self._may_be_edited(test))
+            if not (outdated := files if ran.problem else by_file(edited, files)):
+                return Passing.of(ran, files)
             self._hidden = {p: old for p, old in self._hidden.items() if p not in outdated}
             if not any(file in self._hidden for file in self._files):
                 break
         raise Dropped("tests run", "its new tests can't be hidden: the old ones fail without them")
 
-    @property
-    def _shown_files(self) -> list[str]:
-        return [file for file in self._files if self._hidden.get(file, True)]
+    def _may_be_edited(self, test: str) -> bool:
+        """A file that did not load is reported under an id with no `::`."""
+        return self._edited is None or "::" not in test or test.partition("[")[0] in self._edited
 
     @cached_property
     def _other_files(self) -> list[str]:
@@ -119,10 +133,10 @@ class _Planter:
         return other_test_files(self._change, paths, self._files)
 
     @cached_property
-    def _visible(self) -> tuple[list[Reported], list[str]]:
-        """The visible tests that pass without a fault, with the probes that each reaches."""
+    def _far(self) -> Passing:
+        """As many of the other test files as there is time for, run with no fault."""
         placed = self._hidden | self._probed
-        return run_in_time(self._miner, self._runner, self._shown_files, self._other_files, placed)
+        return run_in_time(self._miner, self._runner, self._other_files, placed)
 
     def plant(self, *, with_twin: bool) -> MinedChange:
         """Plant faults in different statements, until there are enough or the tries run out."""
@@ -142,7 +156,8 @@ class _Planter:
             raise failure
         twin = self._keep_twin(kept.values()) if with_twin else None
         total = len(self._shown_files) + len(self._other_files)
-        detail = f"{len(self._visible[1])} of the {total} visible test files were run"
+        run = len(self._near.files) + len(self._far.files)
+        detail = f"{run} of the {total} visible test files were run"
         return MinedChange(cases=tuple(kept), twin=twin, detail=detail)
 
     def _worth_trying(self, kept: Iterable[Candidate]) -> Iterator[Candidate]:
@@ -153,11 +168,14 @@ class _Planter:
                 self._fates["no test reaches it"] += 1
             elif choosing.is_reported_by_a_tool(candidate):
                 self._fates["a linter reports it"] += 1
+            elif choosing.can_be_looked_up(candidate, self._change, self._miner.history[-1].commit):
+                self._fates["the original line can be seen"] += 1
             else:
                 yield candidate
 
     def _catching(self, candidate: Candidate) -> list[str]:
         """The hidden tests that catch the fault. Raises Dropped unless only such tests do."""
+        self._check_passes(self._near, candidate)  # first, as most faults end here
         faulty = {candidate.path: candidate.faulty}
         reaching = [test.id for test in self._reaching(candidate, [*self._new.by_id.values()])]
         ran = run_chosen(self._runner, reaching, self._files, faulty, self._seconds)
@@ -167,10 +185,9 @@ class _Planter:
             raise Dropped("fault caught", "it hangs, or breaks the code outright")
         if not failed:
             raise Dropped("fault caught", "no test catches it")
-        if choosing.can_be_looked_up(candidate, self._change, self._miner.history[-1].commit):
-            raise Dropped("fault caught", "the original line can be seen")
-        if self._breaks_visible_tests(candidate):
-            raise Dropped("fault caught", "a visible test catches it")
+        if not self._own_tests:
+            raise Dropped("tests run", "its tests pass without it")
+        self._check_passes(self._far, candidate)
         return [test.id for test in failed][:MOST_TESTS]
 
     def _reaching(self, candidate: Candidate, tests: Sequence[Reported]) -> list[Reported]:
@@ -179,14 +196,15 @@ class _Planter:
         passing = (test for test in tests if test.status == "passed")
         return [test for test in passing if not can_tell or candidate.probe in test.reached]
 
-    def _breaks_visible_tests(self, candidate: Candidate) -> bool:
-        tests, files = self._visible
-        if not (reaching := self._reaching(candidate, tests)):
-            return False
-        seconds = self._seconds + 5 * sum(test.seconds for test in reaching) + len(files)
+    def _check_passes(self, visible: Passing, candidate: Candidate) -> None:
+        """Raises Dropped if the fault breaks one of these tests."""
+        if not (reaching := self._reaching(candidate, visible.tests)):
+            return
+        seconds = self._seconds + 5 * sum(test.seconds for test in reaching) + len(visible.files)
         placed, ids = {**self._hidden, candidate.path: candidate.faulty}, [t.id for t in reaching]
-        ran = run_chosen(self._runner, ids, files, placed, seconds, until_failure=True)
-        return {*with_status(ran, "passed")} != {*ids}
+        ran = run_chosen(self._runner, ids, visible.files, placed, seconds, until_failure=True)
+        if {*with_status(ran, "passed")} != {*ids}:
+            raise Dropped("fault caught", "a visible test catches it")
 
     @cached_property
     def _own_tests(self) -> list[str]:
@@ -195,8 +213,6 @@ class _Planter:
 
     def _keep(self, candidate: Candidate, catching: Sequence[str]) -> str:
         miner = self._miner
-        if not self._own_tests:
-            raise Dropped("verified", "reverting the change passes")
         case, clone = self._commit({candidate.path: candidate.faulty})
         if not miner.context.bench.has_case(case.id):
             try:

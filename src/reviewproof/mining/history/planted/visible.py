@@ -1,19 +1,32 @@
 """Run the tests that a reviewer can see, nearest to the change first, for as long as is allowed."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from itertools import takewhile
 
 from reviewproof.engine.related_tests import related_tests
-from reviewproof.environments.base import Suite
+from reviewproof.environments.base import Ran, Suite
 from reviewproof.environments.junit import Reported
 from reviewproof.environments.runner import Runner
 from reviewproof.environments.steering import is_test_file
 from reviewproof.mining.history.change import MergedChange
-from reviewproof.mining.history.drops import Dropped
 from reviewproof.mining.history.miner import Miner, by_file
 from reviewproof.mining.history.syntax import language_of
 
 _GUESSED_SECONDS = 2  # for a file that has not run yet
+
+
+@dataclass(frozen=True)
+class Passing:
+    """The tests that passed, with the probes that each reached, and the files that were run."""
+
+    tests: tuple[Reported, ...] = ()
+    files: tuple[str, ...] = ()
+
+    @staticmethod
+    def of(ran: Ran, files: Sequence[str]) -> "Passing":
+        passed = (test for test in ran.by_id.values() if test.status == "passed")
+        return Passing() if ran.problem else Passing(tuple(passed), tuple(files))
 
 
 def other_test_files(change: MergedChange, paths: Sequence[str], done: Sequence[str]) -> list[str]:
@@ -31,37 +44,33 @@ def other_test_files(change: MergedChange, paths: Sequence[str], done: Sequence[
     return [file for file in dict.fromkeys(ranked) if file in wanted]
 
 
-def run_in_time(
-    miner: Miner,
-    runner: Runner,
-    first: Sequence[str],
-    others: Sequence[str],
-    placed: Mapping[str, bytes | None],
-) -> tuple[list[Reported], list[str]]:
-    """Run the `first` files, and the others that fit in `suite_seconds` on an idle machine.
+def run_files(
+    miner: Miner, runner: Runner, files: Sequence[str], placed: Mapping[str, bytes | None]
+) -> Ran:
+    """Run the files whole, and note what each would take on an idle machine."""
+    slowdown = miner.slowdown
+    limit = miner.context.test_limits.seconds + miner.options.suite_seconds
+    ran = runner.run_own(Suite(files, placed=placed, seconds=limit * slowdown))
+    tests, held = ran.by_id, by_file([*ran.by_id], files)
+    own = {file: sum(tests[test].seconds for test in held.get(file, ())) for file in files}
+    loading = max(0, ran.finished.seconds - sum(own.values())) / len(files)
+    miner.seconds |= {file: (own[file] + loading) / slowdown for file in files}
+    return ran
 
-    Returns the tests that passed, and the files that were run.
-    """
-    left, waiting = miner.options.suite_seconds, list(others)
-    passed: list[Reported] = []
-    done: list[str] = []
-    left_by_first = left - sum(miner.seconds.get(file, left) for file in first)
-    chosen = [*first, *_fitting(waiting, miner.seconds, left_by_first)]
-    while chosen:
+
+def run_in_time(
+    miner: Miner, runner: Runner, files: Sequence[str], placed: Mapping[str, bytes | None]
+) -> Passing:
+    """Run the first of the files, as many as fit in `suite_seconds` on an idle machine."""
+    left, waiting, done = miner.options.suite_seconds, list(files), Passing()
+    while chosen := _fitting(waiting, miner.seconds, left):
         waiting = [file for file in waiting if file not in chosen]
-        slowdown, limit = miner.slowdown, miner.context.test_limits.seconds + left
-        ran = runner.run_own(Suite(chosen, placed=placed, seconds=limit * slowdown))
-        if ran.problem and first and not done:
-            raise Dropped("tests run", "its tests do not pass here", ran.problem)
-        tests, files = ran.by_id, by_file([*ran.by_id], chosen)
-        own = {file: sum(tests[t].seconds for t in files.get(file, ())) for file in chosen}
-        loading = max(0, ran.finished.seconds - sum(own.values())) / len(chosen)
-        miner.seconds |= {file: (own[file] + loading) / slowdown for file in chosen}
-        passed += [test for test in tests.values() if test.status == "passed"]
-        done += [] if ran.problem else chosen
-        left -= ran.finished.seconds / slowdown
-        chosen = _fitting(waiting, miner.seconds, left)
-    return passed, done
+        more = Passing.of(run_files(miner, runner, chosen, placed), chosen)
+        done = Passing(done.tests + more.tests, done.files + more.files)
+        left -= sum(miner.seconds[file] for file in chosen)
+        if left < _GUESSED_SECONDS:  # not worth another start
+            break
+    return done
 
 
 def _fitting(files: Sequence[str], seconds: Mapping[str, float], left: float) -> list[str]:

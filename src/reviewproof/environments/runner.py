@@ -34,6 +34,7 @@ class Job:
     placed: Mapping[str, bytes | None]  # files that are written last
     tests: Collection[str] | None  # the ids of the only tests that have to run
     until_failure: bool
+    is_own: bool = False  # a run of `run_own`
 
     @property
     def is_oracle(self) -> bool:
@@ -177,7 +178,7 @@ class Runner(ABC):
             job = Job(
                 session, suite.files, report, code, fix, placed, suite.tests, suite.until_failure
             )
-            command = self.command(job)
+            command = self.command(replace(job, is_own=undone is None))
             script = session.write(
                 "start.sh", start_script(session, suite.patch, undone or (), placed)
             )

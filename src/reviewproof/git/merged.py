@@ -1,7 +1,7 @@
 """The changes that were merged into a branch, and questions about the lines in them."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import lru_cache
@@ -12,6 +12,7 @@ from reviewproof.util.diff import Hunk, parse_diff
 
 _LOG = ("log", "--no-show-signature", "--encoding=UTF-8")
 _MOST_BRANCH_COMMITS = 30
+_OF_A_PULL = re.compile(r"\AMerge pull request |\A.*\(#\d+\)$|^See merge request ", re.M)
 
 
 @dataclass(frozen=True)
@@ -28,16 +29,48 @@ class Merged:
         return self.parents[0]
 
 
-def merged_changes(clone: Clone, tip: str) -> list[Merged]:
-    """The steps that lead to `tip`, oldest first."""
-    args = (*_LOG, "--first-parent", "--reverse", "-z", "--format=%H %ct %P%n%B", tip, "--")
-    changes = []
-    for row in filter(None, git_text(clone.git_dir, *args).split("\0")):
-        header, _, message = row.partition("\n")
-        commit, time, *parents = header.split()
-        date = datetime.fromtimestamp(int(time), UTC)
-        changes.append(Merged(commit, tuple(parents), date, message.strip()))
-    return changes
+class Branch:
+    """The changes that lead to `tip`, oldest first.
+
+    A merge that brings in other merged PRs, as from a release branch, is a batch. It is no change
+    itself, and the steps that it brings are.
+    """
+
+    def __init__(self, clone: Clone, tip: str) -> None:
+        self.tip = tip
+        self.changes: list[Merged] = []
+        self.batches: set[str] = set()
+        self._commits: dict[str, Merged] = {}
+        text = git_text(clone.git_dir, *_LOG, "-z", "--format=%H %ct %P%n%B", tip, "--")
+        for row in filter(None, text.split("\0")):
+            header, _, message = row.partition("\n")
+            commit, time, *parents = header.split()
+            date = datetime.fromtimestamp(int(time), UTC)
+            self._commits[commit] = Merged(commit, tuple(parents), date, message.strip())
+        self._add(self.line(tip), set())
+
+    def line(self, commit: str, known: Container[str] = ()) -> list[Merged]:
+        """The commit and its first parents, oldest first, back to the root or a `known` one."""
+        steps = []
+        while commit and commit not in known:
+            steps.append(step := self._commits[commit])
+            commit = step.base if step.parents else ""
+        return steps[::-1]
+
+    def _add(self, steps: Sequence[Merged], seen: set[str]) -> None:
+        for step in steps:
+            brought = self.line(step.parents[1], seen) if len(step.parents) > 1 else None
+            pulls = sum(bool(_OF_A_PULL.search(other.message)) for other in brought or ())
+            if brought is not None and 3 * pulls >= len(brought):
+                self.batches.add(step.commit)
+                self._add(brought, seen)
+            elif step.parents:
+                self.changes.append(step)
+            waiting = [step.commit]
+            while waiting:
+                if (commit := waiting.pop()) not in seen:
+                    seen.add(commit)
+                    waiting += self._commits[commit].parents
 
 
 def branch_messages(clone: Clone, merged: Merged) -> list[str]:

@@ -2,9 +2,10 @@
 
 import json
 import os
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 from importlib.resources import files
 from pathlib import Path, PurePosixPath
 
@@ -27,6 +28,7 @@ _SUITE_OPTIONS = (
     *("-ostrict_config=false", "-ostrict_markers=false"),
     *("-Wignore::pytest.PytestConfigWarning", "-Wignore::pytest.PytestUnknownMarkWarning"),
 )
+_LEFT_OUT = re.compile(r"""(?ms)^addopts\b.{0,500}?\B-m[\s"',=\\]*(not \w+(?: and not \w+)*)["'\\]""")
 _WARM_UP = "def test_passes():\n    pass\n\n\ndef test_fails():\n    assert [1] == [2]\n"
 
 
@@ -86,8 +88,17 @@ class PytestRunner(Runner):
         arguments += _ORACLE_OPTIONS if job.is_oracle else _SUITE_OPTIONS
         arguments += ["--noconftest"] if job.is_oracle and not self.loads_conftest else []
         arguments += ["-x"] if job.until_failure else []
+        arguments += self._left_out if job.is_own else []
         chosen = "" if job.tests is None else session.write("tests.json", json.dumps([*job.tests]))
         return self._pytest(session, arguments, bytecode, chosen)
+
+    @cached_property
+    def _left_out(self) -> list[str]:
+        """The part of the project's `addopts` that leaves marked tests out, such as slow ones."""
+        checkout = self.request.checkout
+        names = sorted(checkout.clone.files(checkout.head).keys() & self.suite_configuration)
+        text = b"\n".join(checkout.read(name) or b"" for name in names).decode(errors="replace")
+        return [f"-m{marks}" for marks in _LEFT_OUT.findall(text)[:1]]
 
     def _warm_up(self, bytecode: Mount) -> None:
         with self.request.sandbox.open_empty() as session:

@@ -12,4 +12,4 @@ class Dropped(Exception):
 
 
 class Postponed(Exception):
-    """Its tests are slow, so the quicker changes come first."""
+    """It is slow to try or unlikely to give a case, so other changes come first."""

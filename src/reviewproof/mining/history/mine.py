@@ -12,7 +12,7 @@ from reviewproof.engine.config import Config
 from reviewproof.engine.context import Context
 from reviewproof.engine.parallel import in_parallel
 from reviewproof.git import Clones
-from reviewproof.git.merged import Merged, merged_changes
+from reviewproof.git.merged import Branch, Merged
 from reviewproof.llm import open_model
 from reviewproof.mining.history.drops import Dropped, Postponed
 from reviewproof.mining.history.escaped.trace import trace
@@ -44,15 +44,15 @@ def mine_history(
 ) -> tuple[str, dict[HistorySource, HistoryResult]]:
     """The repository's name, and what each source has given for the changes that are selected."""
     found = open_repository(repo, Clones(config.repos, config.cache.resolve() / "clones"))
-    history = merged_changes(found.clone, found.tip)
-    chosen = _chosen(history, options)
+    branch = Branch(found.clone, found.tip)
+    chosen = _chosen(branch.changes, options)
     if not chosen:
-        advice = "; check --since, --until and --commit" if len(history) > 1 else ""
+        advice = "; check --since, --until and --commit" if branch.changes else ""
         raise InputError(f"{found.name} has no change to mine{advice}")
     context = Context(Benchmark.create(into), config)
     model = open_model(options.model, context.services) if options.model else None
     _ = context.sandbox
-    miner = Miner(context, options, found.name, found.clone, found.clone_url, history, model)
+    miner = Miner(context, options, found.name, found.clone, found.clone_url, branch, model)
     with locked(context.bench.path / ".locks/history"):
         sources = [source for source in dict.fromkeys(options.source) if source != "comments"]
         return found.name, {source: _Run(miner, source).mine(chosen) for source in sources}
@@ -64,9 +64,9 @@ def _chosen(history: Sequence[Merged], options: MineOptions) -> list[Merged]:
     wanted = tuple(commit.lower() for commit in options.commit) or ("",)
     for commit in filter(None, wanted):
         if not any(merged.commit.startswith(commit) for merged in history):
-            message = "is not a step of the default branch; for a merged branch, name its merge"
+            message = "is not a step of the default branch; for a merged PR, name its merge"
             raise InputError(f"{commit} {message}")
-    changes = (m for m in reversed(history) if m.parents and m.commit.startswith(wanted))
+    changes = (m for m in reversed(history) if m.commit.startswith(wanted))
     return [merged for merged in changes if since <= merged.date.date() <= until][: options.limit]
 
 

@@ -14,7 +14,7 @@ from reviewproof.environments import BuildFailure, BuildRequest
 from reviewproof.environments.base import Ran, Suite
 from reviewproof.environments.runner import Runner
 from reviewproof.git import Checkout, Clone
-from reviewproof.git.merged import Merged
+from reviewproof.git.merged import Branch, Merged
 from reviewproof.llm import Model
 from reviewproof.mining.history.change import MergedChange
 from reviewproof.mining.history.drops import Dropped, Postponed
@@ -38,7 +38,7 @@ class Miner:
     repo: str
     clone: Clone
     clone_url: str | None
-    history: Sequence[Merged]  # oldest first
+    branch: Branch
     model: Model | None = None
     seconds: dict[str, float] = field(default_factory=dict)  # what each test file last took
     slow_files: set[str] = field(default_factory=set)  # test files that made a change slow
@@ -49,11 +49,14 @@ class Miner:
         """How much longer things take now than on an idle machine. Time limits grow with it."""
         return max(1, os.getloadavg()[0] / (os.cpu_count() or 1))
 
+    @property
+    def slow_seconds(self) -> float:
+        return max(self.options.suite_seconds, _SLOW_SECONDS)
+
     def postpone_if_slow(self, change: MergedChange) -> None:
         """Raises Postponed if one of its test files is known to be slow, and others can go first."""
-        limit = max(self.options.suite_seconds, _SLOW_SECONDS)
-        slow = (f in self.slow_files or self.seconds.get(f, 0) > limit for f in change.test_files)
-        if self.postpones and any(slow):
+        slow = (self.seconds.get(file, 0) > self.slow_seconds for file in change.test_files)
+        if self.postpones and (any(slow) or self.slow_files & {*change.test_files}):
             raise Postponed
 
     def note_time(self, change: MergedChange, ran: Ran) -> None:
@@ -120,7 +123,8 @@ class Miner:
                 return found, ran
             why = ran.problem or next((test.message for test in ran.tests), "no test ran")
             failure = failure or Dropped("tests run", "its tests do not pass here", why)
-            if ran.finished.stopped:  # another environment would be as slow
+            is_skipped = bool(ran.tests) and all(test.status == "skipped" for test in ran.tests)
+            if ran.finished.stopped or is_skipped:  # another environment would do the same
                 break
         raise failure or Dropped("tests run", "no environment")
 

@@ -74,9 +74,10 @@ def names_in(node: Node) -> set[str]:
 
 
 def strings_in(node: Node, lines: set[int] | None = None) -> list[str]:
-    """The literal parts of its strings."""
+    """The literal parts of its strings, docstrings apart."""
     kinds = ("string_content", "string_fragment", "interpreted_string_literal_content")
-    return [text_of(inner) for inner in walk(node, lines) if inner.type in kinds]
+    parts = (inner for inner in walk(node, lines) if inner.type in kinds)
+    return [text_of(part) for part in parts if [*above(part)][2].type != "expression_statement"]
 
 
 def words_in(text: str) -> set[str]:

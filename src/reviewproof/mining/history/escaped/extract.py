@@ -14,6 +14,7 @@ from reviewproof.mining.history.syntax import lines_of, names_in, parse, text_of
 
 _MOST_SLICES = 6
 _ALWAYS = re.compile(r"from __future__ |from \S+ import \*|pytestmark\b|@.*\bautouse\b")
+_FIXTURES = re.compile(r"(?:usefixtures|getfixturevalue)\(([^)]*)")
 _SET_UP = re.compile(r"(setup|teardown)_(module|function)|(setUp|tearDown)Module")
 _CHECK = re.compile(r"assert|with |(self\.|pytest\.)?(raises|validate|check|assert|expect|fail)")
 
@@ -34,6 +35,8 @@ def new_tests(source: bytes, added: set[int]) -> bytes | None:
     if not tests:
         return None
     needed = {name for piece in tests.values() for name in piece.uses}
+    for piece in tests.values():
+        needed.update(*(re.findall(r"\w+", names) for names in _FIXTURES.findall(piece.text)))
     helpers = [node for node in nodes if node not in tests and not _is_test(node)]
     kept: set[Node] = set()
     while more := [n for n in helpers if n not in kept and _is_needed(n, needed)]:

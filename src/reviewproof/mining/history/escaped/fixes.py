@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator, Mapping
 from difflib import SequenceMatcher
 
+from reviewproof.git.merged import blame
 from reviewproof.mining.history.change import MergedChange
 from reviewproof.mining.history.drops import Dropped
-from reviewproof.mining.history.syntax import parse, strings_in
+from reviewproof.mining.history.syntax import language_of, parse, strings_in
 
 MOST_FILES = 5
 MOST_LINES = 120
@@ -22,6 +23,8 @@ _OUTSIDE = re.compile(
     r"|\b(bump|upgrad|deprecat)\w*|\b(new|newer|latest) (version|release)"
 )
 _DECLARES = re.compile(r"(^|/)(\w*requirements[\w./-]*\.(txt|in)|go\.mod)$")
+_CHANGELOG = re.compile(r"(?i)(^|/)(change(s|log)|history|news|release.?notes)[^/]*(/[^/]*)?$")
+_DEFINES = re.compile(r"(?m)^(?:async |export )*(?:def|class|function|func) (\w+)")
 _IMPORT = re.compile(r"\s*(import|from)\s|\s*(#|//|$)")
 _QUOTED_CHARACTERS = 20
 
@@ -34,10 +37,20 @@ def check_is_a_fix(change: MergedChange) -> None:
         raise Dropped("with tests", "no test file changed")
     if len(change.code) > MOST_FILES or change.size > MOST_LINES:
         raise Dropped("with tests", "too large")
-    if _NO_FIX.match(change.title) or not _FIX.search(change.message):
+    if _NO_FIX.match(change.title) or not any(map(_FIX.search, _descriptions(change))):
         raise Dropped("a fix", "its message does not call it a fix")
     if _OUTSIDE.search(change.title) or any(map(_DECLARES.search, change.paths)):
         raise Dropped("a fix", "it follows a new version of the language or a dependency")
+
+
+def _descriptions(change: MergedChange) -> Iterator[str]:
+    """The message, and then the lines that it adds to the changelog."""
+    yield change.message
+    for path in filter(_CHANGELOG.search, change.paths):
+        if not language_of(path):
+            lines = {*(change.after(path) or b"").split(b"\n")}
+            lines -= {*(change.before(path) or b"").split(b"\n")}
+            yield from (line.decode(errors="replace") for line in lines)
 
 
 def may_be_a_feature(change: MergedChange) -> bool:
@@ -47,8 +60,8 @@ def may_be_a_feature(change: MergedChange) -> bool:
 def asks_for_new_words(change: MergedChange, test: bytes) -> bool:
     """Whether the test spells out a message or a definition's name that only the fix brings."""
     before = b"\n".join(change.before(path) or b"" for path in change.code)
-    added = "\n".join(change.rows("+"))
-    new = [name.encode() for name in re.findall(r"\b(?:def|class|function|func) (\w+)", added)]
+    added, called = "\n".join(change.rows("+")), set(re.findall(rb"\w+", test))
+    new = [name.encode() for name in _DEFINES.findall(added) if name.encode() in called]
     for path in change.code:
         for text in strings_in(parse(path, change.after(path) or b""), change.added(path)):
             starts = range(len(text) - _QUOTED_CHARACTERS + 1) if text.count(" ") > 2 else ()
@@ -56,14 +69,22 @@ def asks_for_new_words(change: MergedChange, test: bytes) -> bool:
     return any(words in test and words not in before for words in new)
 
 
-def fixed_lines(change: MergedChange) -> Iterator[tuple[str, list[int]]]:
-    """For each file, the old lines that the fix replaces or inserts between."""
-    for path in change.code:
-        old = (change.before(path) or b"").decode(errors="replace").split("\n")
-        numbers: list[int] = []
-        for hunk in change.hunks.get(path, ()):
-            numbers += range(hunk.old_start, hunk.old_start + (hunk.old_count or 2))
-        yield path, [n for n in numbers if 0 < n <= len(old) and is_code(old[n - 1])]
+def blamed(fix: MergedChange, commit: str) -> set[str]:
+    """The steps up to `commit` that last changed the lines which the fix replaces or parts."""
+    found: set[str] = set()
+    for path in fix.code:
+        old, then = (
+            (text or b"").decode(errors="replace").split("\n")
+            for text in (fix.before(path), fix.clone.read(commit, path))
+        )
+        hunks = fix.hunks.get(path, ())
+        lines = {h.old_start + n for h in hunks for n in range(h.old_count or 2)}
+        lines = {n for n in lines if 0 < n <= len(old) and is_code(old[n - 1])}
+        if then != old:
+            blocks = SequenceMatcher(None, old, then).get_matching_blocks()
+            lines = {n - a + b for a, b, size in blocks for n in lines if a < n <= a + size}
+        found |= blame(fix.clone, commit, path, sorted(lines))
+    return found
 
 
 def is_code(line: str) -> bool:

@@ -7,10 +7,10 @@ from functools import cache
 from pathlib import PurePosixPath
 
 from reviewproof.environments.base import Ran, Suite
-from reviewproof.git.merged import blame, renamed
+from reviewproof.git.merged import Merged, renamed
 from reviewproof.git.rewrite import merge_file
 from reviewproof.mining.history.change import MergedChange
-from reviewproof.mining.history.drops import Dropped
+from reviewproof.mining.history.drops import Dropped, Postponed
 from reviewproof.mining.history.edited_tests import edited_tests
 from reviewproof.mining.history.escaped import fixes
 from reviewproof.mining.history.escaped.extract import new_tests
@@ -33,6 +33,7 @@ from reviewproof.records.mining import MinedChange
 MOST_LINES = 3000  # of code, in the change that is to be reviewed
 HORIZON = timedelta(days=4 * 365)
 _MOST_SUSPECTS = 4
+_RECENT = timedelta(days=365)
 
 
 def trace(miner: Miner, fix: MergedChange, fates: Counter[str]) -> MinedChange:
@@ -63,6 +64,9 @@ class _Tracer:
             raise Dropped("a fix", "it adds no test")
         if fixes.asks_for_new_words(fix, self._new_test_lines()):
             raise Dropped("a fix", "its test asks for a name or message that only the fix has")
+        self._suspects = cache(lambda commit: fixes.blamed(fix, commit))
+        if miner.postpones and not self._is_promising():
+            raise Postponed
         data = (path for path in fix.of_tests if path not in fix.test_files)
         support = {p: new for p in data if fix.before(p) is None and (new := fix.after(p))}
         self._files, self._placed = list(tests), {**support, **tests}
@@ -80,33 +84,54 @@ class _Tracer:
         hunks = (hunk for path in self._fix.test_files for hunk in self._fix.hunks.get(path, ()))
         return "\n".join(row for hunk in hunks for row in hunk.lines if row[0] == "+").encode()
 
-    def _run(self, step: int) -> Ran:
+    def _is_promising(self) -> bool:
+        """Whether git alone points to a recent change whose own lines the fix mends."""
+        fix, branch = self._fix, self._miner.branch
+        suspects = () if fixes.may_be_a_feature(fix) else self._suspects(fix.merged.base)
+        for step in branch.line(fix.merged.base)[1:]:
+            if step.commit in suspects and fix.merged.date - step.date < _RECENT:
+                with self._miner.open(step) as change:
+                    is_small = change.size <= MOST_LINES or step.commit in branch.batches
+                    port = is_small and change.test_files and next(self._ports(change), None)
+                    if port and fixes.mends_new_lines(change, port):
+                        return True
+        return False
+
+    def _run(self, commit: str) -> Ran:
         """The tests on an older commit's code, in the fix's environment."""
         fix = self._fix
         folders = {PurePosixPath(path).parts[0] for path in (*fix.code, *fix.test_files)}
         paths = [] if any(map(language_of, folders)) else sorted(folders)
-        patch = fix.clone.patch(fix.merged.commit, self._miner.history[step].commit, paths)
+        patch = fix.clone.patch(fix.merged.commit, commit, paths)
         files = [*by_file([*self._known], self._files)]
         return self._runner.run_own(
             Suite(files, patch, self._placed, {*self._known}, seconds=self._seconds)
         )
 
-    def _state(self, step: int) -> State:
-        ran = self._run_at(step)
+    def _state(self, commit: str) -> State:
+        ran = self._run_at(commit)
         if failing_alike(ran, self._known):
             return "bug"
         return "passes" if with_status(ran, "passed") else "other"
 
+    def _first_with_bug(self, last: str) -> Merged:
+        line, since = self._miner.branch.line(last), self._fix.merged.date - HORIZON
+        blamed = self._suspects(last)
+        suspects = [n for n, step in enumerate(line) if step.commit in blamed][-_MOST_SUSPECTS:]
+        oldest = next((n for n, step in enumerate(line) if step.date >= since), len(line) - 1)
+        return line[
+            first_with_bug(lambda n: self._state(line[n].commit), len(line) - 1, oldest, suspects)
+        ]
+
     def trace(self) -> MinedChange:
-        fix, history = self._fix, self._miner.history
-        steps = {merged.commit: step for step, merged in enumerate(history)}
-        blamed = (blame(fix.clone, fix.merged.base, *place) for place in fixes.fixed_lines(fix))
-        suspects = sorted(steps[c] for c in set().union(*blamed) if c in steps)[-_MOST_SUSPECTS:]
-        oldest = next(n for n, step in enumerate(history) if step.date >= fix.merged.date - HORIZON)
-        found = first_with_bug(self._state, steps[fix.merged.base], oldest, suspects)
-        with self._miner.open(history[found]) as change:
+        found = self._first_with_bug(self._fix.merged.base)
+        while found.commit in self._miner.branch.batches:
+            if self._state(found.parents[1]) != "bug":
+                raise Dropped("traced", "the bug came from joining two branches")
+            found = self._first_with_bug(found.parents[1])
+        with self._miner.open(found) as change:
             try:
-                return self._confirm(change, self._run_at(found - 1))
+                return self._confirm(change, self._run_at(found.base))
             except Dropped as dropped:
                 dropped.detail = f"at {change.merged.commit[:10]}. {dropped.detail}".strip()
                 raise

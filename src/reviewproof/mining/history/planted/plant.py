@@ -9,7 +9,6 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from itertools import islice
 from pathlib import PurePosixPath
 
 from reviewproof.environments.base import Suite
@@ -47,7 +46,9 @@ from reviewproof.util.files import remove_tree
 
 MOST_LINES = 1500
 MOST_FILES = 60
-_MOST_TRIES = 12
+_MOST_MISSES = 5  # faults of one change that are run and not kept, and one more for each that is
+# Where a visible test reaches a fault of these kinds, it nearly always fails.
+_BLUNT = {"inverted condition", "swapped arguments", "wrong variable", "wrong result"}
 _BROKEN = re.compile(r"\b(Name|UnboundLocal|Import|ModuleNotFound|Syntax|Reference)Error\b")
 _UNDOES = re.compile(r"(?i)\b(revert|re-?apply|re-?land|backport|cherry.?pick)")
 # What would let a reader look the real change up.
@@ -107,12 +108,15 @@ class _Planter:
 
         A file whose old form fails on the change is taken out of the hidden ones.
         """
+        miner = self._miner
+        seconds = 2 * miner.slow_seconds if miner.postpones else miner.context.test_limits.seconds
         failing = {name for name, test in self._new.by_id.items() if test.status != "passed"}
         for _ in range(2):
             if not (files := self._shown_files):
                 return Passing()
-            ran = run_files(self._miner, self._runner, files, self._hidden | self._probed)
+            ran = run_files(miner, self._runner, files, self._hidden | self._probed, seconds)
             if ran.finished.stopped:
+                miner.postpone_if_slow(self._change)
                 raise Dropped("tests run", "its tests take too long", ran.problem or "")
             broken = {*with_status(ran, "failed"), *with_status(ran, "errored")} - failing
             edited = sorted(test for test in broken if self._may_be_edited(test))
@@ -142,7 +146,8 @@ class _Planter:
         """Plant faults in different statements, until there are enough or the tries run out."""
         kept: dict[str, Candidate] = {}
         failure = Dropped("fault caught", "no fault that only the hidden tests catch")
-        for candidate in islice(self._worth_trying(kept.values()), _MOST_TRIES):
+        misses = 0
+        for candidate in self._worth_trying(kept.values()):
             try:
                 kept[self._keep(candidate, self._catching(candidate))] = candidate
             except Dropped as dropped:
@@ -150,7 +155,8 @@ class _Planter:
                     raise
                 self._fates[dropped.reason] += 1
                 failure = dropped if dropped.stage == "verified" else failure
-            if len(kept) == self._miner.options.variants:
+                misses += 1
+            if len(kept) == self._miner.options.variants or misses >= _MOST_MISSES + len(kept):
                 break
         if not kept:
             raise failure
@@ -161,17 +167,29 @@ class _Planter:
         return MinedChange(cases=tuple(kept), twin=twin, detail=detail)
 
     def _worth_trying(self, kept: Iterable[Candidate]) -> Iterator[Candidate]:
+        """Those that visible tests are likely to catch come last."""
+        exposed = []
         for candidate in self._candidates:
-            if any(candidate.probe == other.probe for other in kept):
-                continue
             if not self._reaching(candidate, self._new.tests):
                 self._fates["no test reaches it"] += 1
-            elif choosing.is_reported_by_a_tool(candidate):
-                self._fates["a linter reports it"] += 1
-            elif choosing.can_be_looked_up(candidate, self._change, self._miner.history[-1].commit):
-                self._fates["the original line can be seen"] += 1
-            else:
+            elif self._reaching(candidate, self._near.tests):
+                exposed.append(candidate)
+            elif self._is_open(candidate, kept):
                 yield candidate
+        exposed.sort(key=lambda candidate: candidate.fault.kind in _BLUNT)
+        yield from (candidate for candidate in exposed if self._is_open(candidate, kept))
+
+    def _is_open(self, candidate: Candidate, kept: Iterable[Candidate]) -> bool:
+        """Whether its statement has no fault yet, and no tool or search would show it."""
+        if any(candidate.probe == other.probe for other in kept):
+            return False
+        if choosing.is_reported_by_a_tool(candidate):
+            self._fates["a linter reports it"] += 1
+        elif choosing.can_be_looked_up(candidate, self._change, self._miner.branch.tip):
+            self._fates["the original line can be seen"] += 1
+        else:
+            return True
+        return False
 
     def _catching(self, candidate: Candidate) -> list[str]:
         """The hidden tests that catch the fault. Raises Dropped unless only such tests do."""

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
+from statistics import median
 
 from reviewproof.engine.related_tests import related_tests
 from reviewproof.environments.base import Ran, Suite
@@ -13,7 +14,7 @@ from reviewproof.mining.history.change import MergedChange
 from reviewproof.mining.history.miner import Miner, by_file
 from reviewproof.mining.history.syntax import language_of
 
-_GUESSED_SECONDS = 2  # for a file that has not run yet
+_GUESSED_SECONDS = 2  # for a file, before any has run
 
 
 @dataclass(frozen=True)
@@ -45,12 +46,19 @@ def other_test_files(change: MergedChange, paths: Sequence[str], done: Sequence[
 
 
 def run_files(
-    miner: Miner, runner: Runner, files: Sequence[str], placed: Mapping[str, bytes | None]
+    miner: Miner,
+    runner: Runner,
+    files: Sequence[str],
+    placed: Mapping[str, bytes | None],
+    seconds: float,
 ) -> Ran:
     """Run the files whole, and note what each would take on an idle machine."""
     slowdown = miner.slowdown
-    limit = miner.context.test_limits.seconds + miner.options.suite_seconds
-    ran = runner.run_own(Suite(files, placed=placed, seconds=limit * slowdown))
+    ran = runner.run_own(Suite(files, placed=placed, seconds=seconds * slowdown))
+    if ran.finished.stopped:  # by the file that was begun last, if the output tells
+        last = max(ran.finished.stdout.rfind(file) for file in files)
+        miner.seconds |= {f: seconds for f in files if ran.finished.stdout.rfind(f) == last}
+        return ran
     tests, held = ran.by_id, by_file([*ran.by_id], files)
     own = {file: sum(tests[test].seconds for test in held.get(file, ())) for file in files}
     loading = max(0, ran.finished.seconds - sum(own.values())) / len(files)
@@ -64,10 +72,11 @@ def run_in_time(
     """Run the first of the files, as many as fit in `suite_seconds` on an idle machine."""
     left, waiting, done = miner.options.suite_seconds, list(files), Passing()
     while chosen := _fitting(waiting, miner.seconds, left):
-        waiting = [file for file in waiting if file not in chosen]
-        more = Passing.of(run_files(miner, runner, chosen, placed), chosen)
+        ran = run_files(miner, runner, chosen, placed, 2 * miner.slow_seconds)
+        more = Passing.of(ran, chosen)
         done = Passing(done.tests + more.tests, done.files + more.files)
-        left -= sum(miner.seconds[file] for file in chosen)
+        left -= sum(miner.seconds.get(file, 0) for file in chosen)
+        waiting = [file for file in waiting if file not in chosen]
         if left < _GUESSED_SECONDS:  # not worth another start
             break
     return done
@@ -75,9 +84,9 @@ def run_in_time(
 
 def _fitting(files: Sequence[str], seconds: Mapping[str, float], left: float) -> list[str]:
     """The first files that should fit."""
-    chosen = []
+    chosen, guess = [], median([*seconds.values(), _GUESSED_SECONDS])
     for file in files:
-        if (cost := seconds.get(file, _GUESSED_SECONDS)) <= left:
+        if (cost := seconds.get(file, guess)) <= left:
             chosen.append(file)
             left -= cost
     return chosen

@@ -7,6 +7,7 @@ from dataclasses import replace
 import pytest
 
 from reviewproof.environments import candidates
+from reviewproof.environments.base import Suite
 from reviewproof.sandbox import Limits, choose_sandbox
 from reviewproof.util.errors import StepError
 from tests.support.builds import oracle, patch_for, request_for
@@ -73,6 +74,21 @@ def test_a_fix_of_the_same_size_and_second_is_not_hidden_by_bytecode(request_, t
     same_second = oracle(f"import os\nos.utime('shop.py', ({soon}, {soon}))\n{ORACLE.code}")
     assert run(fresh, "", same_second).outcome == "failed"
     assert run(fresh, FIX, same_second).outcome == "passed"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"pyproject.toml": '[tool.pytest.ini_options]\naddopts = ["--cov", "-m", "not stress"]\n'},
+        {"tox.ini": "[pytest]\naddopts =\n    --strict-markers\n    -m 'not web and not stress'\n"},
+    ],
+)
+def test_mining_leaves_out_the_marks_that_the_project_does(tmp_path, sandbox, settings):
+    tests = "import pytest\ndef test_a(): pass\n@pytest.mark.stress\ndef test_b(): pass\n"
+    request = request_for(tmp_path, sandbox, {"test_own.py": tests, **settings}, python="current")
+    ran = next(candidates("python", request)).run_own(Suite(["test_own.py"]))
+    assert [*ran.by_id] == ["test_own::test_a"]
 
 
 def test_oracles_of_one_name_and_size_are_not_confused(request_):

@@ -1,6 +1,7 @@
 """The changes that were merged into a branch, and questions about the lines in them."""
 
 import re
+from collections import Counter
 from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -94,14 +95,20 @@ def renamed(clone: Clone, old: str, new: str) -> dict[str, str]:
     return dict(zip(fields[2::3], fields[1::3], strict=False))
 
 
-def blame(clone: Clone, commit: str, path: str, lines: Iterable[int]) -> set[str]:
-    """The steps of the branch that last changed these lines, other than in white space."""
+def blame(
+    clone: Clone, commit: str, path: str, lines: Iterable[int], since: datetime | None = None
+) -> Counter[str]:
+    """How many of these lines each step of the branch changed last, other than in white space.
+
+    With `since`, which is much quicker, older lines go to the last step before it.
+    """
     spans = [f"-L{line},{line}" for line in lines]
-    options = ("--first-parent", "--porcelain", "--no-textconv", "--ignore-revs-file=", "-w")
+    options = ["--first-parent", "--porcelain", "--no-textconv", "--ignore-revs-file=", "-w"]
+    options += [f"--since={since.isoformat()}"] if since else []
     if not spans:
-        return set()
+        return Counter()
     text = git_text(clone.git_dir, "blame", *options, *spans, commit, "--", path, check=False)
-    return set(re.findall(r"(?m)^([0-9a-f]{40}) \d+ \d+", text))
+    return Counter(re.findall(r"(?m)^([0-9a-f]{40}) \d+ \d+", text))
 
 
 @lru_cache(maxsize=256)

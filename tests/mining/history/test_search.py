@@ -63,6 +63,14 @@ def test_new_checks_are_lifted_out_with_only_what_they_need():
     assert new_tests(TESTS.encode(), {4, 9}) is None
 
 
+def test_a_fixture_that_only_a_string_names_is_lifted_out_too():
+    fixture = b"@pytest.fixture\ndef _shell():\n    pass\n"
+    test = b'@pytest.mark.usefixtures("_shell")\ndef test_new():\n    assert 1\n'
+    lifted = new_tests(b"import pytest\n" + fixture + test, {5, 6, 7})
+    assert fixture in lifted
+    assert test in lifted
+
+
 def search(last, origin, before, suspects):
     """The step that is found or the reason for none, and how many steps were tried."""
     asked = set()

@@ -1,6 +1,7 @@
 """What mining one repository's history works with: checkouts, environments and the grader."""
 
 import os
+import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -26,7 +27,8 @@ from reviewproof.util.files import owned_folder
 
 MOST_TESTS = 25  # of each kind in one oracle
 _MOST_ENVIRONMENTS = 4
-_SLOW_SECONDS = 4  # for one run of the tests that a change edited
+_LACKS = re.compile(r"ImportError|ModuleNotFoundError|SyntaxError")
+_SLOW_SECONDS = 2  # for one run of the tests that a change edited
 
 Tests = dict[str, tuple[str, ...]]  # ids, by the path of their file
 
@@ -42,7 +44,7 @@ class Miner:
     model: Model | None = None
     seconds: dict[str, float] = field(default_factory=dict)  # what each test file last took
     slow_files: set[str] = field(default_factory=set)  # test files that made a change slow
-    postpones: bool = False  # whether the changes to those files wait until the end
+    postpones: bool = False  # whether slow and unlikely changes wait until the end
 
     @property
     def slowdown(self) -> float:
@@ -51,12 +53,15 @@ class Miner:
 
     @property
     def slow_seconds(self) -> float:
-        return max(self.options.suite_seconds, _SLOW_SECONDS)
+        return max(self.options.suite_seconds, 2 * _SLOW_SECONDS)
+
+    def is_slow(self, change: MergedChange) -> bool:
+        """Whether one of its test files is known to be slow."""
+        slow = (self.seconds.get(file, 0) > self.slow_seconds for file in change.test_files)
+        return any(slow) or not self.slow_files.isdisjoint(change.test_files)
 
     def postpone_if_slow(self, change: MergedChange) -> None:
-        """Raises Postponed if one of its test files is known to be slow, and others can go first."""
-        slow = (self.seconds.get(file, 0) > self.slow_seconds for file in change.test_files)
-        if self.postpones and (any(slow) or self.slow_files & {*change.test_files}):
+        if self.postpones and self.is_slow(change):
             raise Postponed
 
     def note_time(self, change: MergedChange, ran: Ran) -> None:
@@ -123,8 +128,9 @@ class Miner:
                 return found, ran
             why = ran.problem or next((test.message for test in ran.tests), "no test ran")
             failure = failure or Dropped("tests run", "its tests do not pass here", why)
-            is_skipped = bool(ran.tests) and all(test.status == "skipped" for test in ran.tests)
-            if ran.finished.stopped or is_skipped:  # another environment would do the same
+            # Another environment costs a build, and helps only if the tests could not start.
+            has_run = ran.tests and not with_status(ran, "errored") and not _LACKS.search(why or "")
+            if ran.finished.stopped or has_run:
                 break
         raise failure or Dropped("tests run", "no environment")
 

@@ -1,7 +1,9 @@
 """Tell a bug's fix from other changes, and say which lines it is about."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping
+from datetime import datetime
 from difflib import SequenceMatcher
 
 from reviewproof.git.merged import blame
@@ -69,22 +71,29 @@ def asks_for_new_words(change: MergedChange, test: bytes) -> bool:
     return any(words in test and words not in before for words in new)
 
 
-def blamed(fix: MergedChange, commit: str) -> set[str]:
-    """The steps up to `commit` that last changed the lines which the fix replaces or parts."""
-    found: set[str] = set()
-    for path in fix.code:
+def blamed(fix: MergedChange, commit: str, since: datetime | None = None) -> Counter[str]:
+    """The steps up to `commit` that last changed the fixed lines, with how many each."""
+    found: Counter[str] = Counter()
+    for path, lines in (_old_lines(fix, 0) or _old_lines(fix, 2)).items():
         old, then = (
-            (text or b"").decode(errors="replace").split("\n")
-            for text in (fix.before(path), fix.clone.read(commit, path))
+            (text or b"").split(b"\n") for text in (fix.before(path), fix.clone.read(commit, path))
         )
-        hunks = fix.hunks.get(path, ())
-        lines = {h.old_start + n for h in hunks for n in range(h.old_count or 2)}
-        lines = {n for n in lines if 0 < n <= len(old) and is_code(old[n - 1])}
         if then != old:
             blocks = SequenceMatcher(None, old, then).get_matching_blocks()
-            lines = {n - a + b for a, b, size in blocks for n in lines if a < n <= a + size}
-        found |= blame(fix.clone, commit, path, sorted(lines))
+            lines = [n - a + b for a, b, size in blocks for n in lines if a < n <= a + size]
+        found += blame(fix.clone, commit, path, lines, since)
     return found
+
+
+def _old_lines(fix: MergedChange, around: int) -> dict[str, list[int]]:
+    """By file, the lines of code that the fix replaces, and this many `around` an insertion."""
+    found = {}
+    for path in fix.code:
+        old = (fix.before(path) or b"").decode(errors="replace").split("\n")
+        hunks = fix.hunks.get(path, ())
+        lines = {hunk.old_start + n for hunk in hunks for n in range(hunk.old_count or around)}
+        found[path] = sorted(n for n in lines if 0 < n <= len(old) and is_code(old[n - 1]))
+    return {path: lines for path, lines in found.items() if lines}
 
 
 def is_code(line: str) -> bool:

@@ -33,14 +33,28 @@ from reviewproof.records.mining import MinedChange
 MOST_LINES = 3000  # of code, in the change that is to be reviewed
 HORIZON = timedelta(days=4 * 365)
 _MOST_SUSPECTS = 4
-_RECENT = timedelta(days=365)
+_RECENT = timedelta(days=60)
 
 
 def trace(miner: Miner, fix: MergedChange, fates: Counter[str]) -> MinedChange:
     """Raises Dropped if the fix gives no oracle."""
     fixes.check_is_a_fix(fix)
     miner.postpone_if_slow(fix)
-    return _Tracer(miner, fix).trace()
+    likely = _recent_suspects(miner, fix) if miner.postpones else None
+    if likely == []:
+        raise Postponed
+    return _Tracer(miner, fix).trace(likely)
+
+
+def _recent_suspects(miner: Miner, fix: MergedChange) -> list[Merged]:
+    """Changes with tests that wrote half the fixed lines shortly before. They are cheap to try."""
+    since, found = fix.merged.date - _RECENT, []
+    blamed = fixes.blamed(fix, fix.merged.base, since)
+    for step in miner.branch.line(fix.merged.base)[:0:-1]:
+        if 2 * blamed[step.commit] >= max(1, blamed.total()) and step.date > since:
+            with miner.open(step) as change:
+                found += [step] if change.test_files and not miner.is_slow(change) else []
+    return found
 
 
 def _test_files(fix: MergedChange) -> dict[str, bytes]:
@@ -64,9 +78,6 @@ class _Tracer:
             raise Dropped("a fix", "it adds no test")
         if fixes.asks_for_new_words(fix, self._new_test_lines()):
             raise Dropped("a fix", "its test asks for a name or message that only the fix has")
-        self._suspects = cache(lambda commit: fixes.blamed(fix, commit))
-        if miner.postpones and not self._is_promising():
-            raise Postponed
         data = (path for path in fix.of_tests if path not in fix.test_files)
         support = {p: new for p in data if fix.before(p) is None and (new := fix.after(p))}
         self._files, self._placed = list(tests), {**support, **tests}
@@ -83,19 +94,6 @@ class _Tracer:
     def _new_test_lines(self) -> bytes:
         hunks = (hunk for path in self._fix.test_files for hunk in self._fix.hunks.get(path, ()))
         return "\n".join(row for hunk in hunks for row in hunk.lines if row[0] == "+").encode()
-
-    def _is_promising(self) -> bool:
-        """Whether git alone points to a recent change whose own lines the fix mends."""
-        fix, branch = self._fix, self._miner.branch
-        suspects = () if fixes.may_be_a_feature(fix) else self._suspects(fix.merged.base)
-        for step in branch.line(fix.merged.base)[1:]:
-            if step.commit in suspects and fix.merged.date - step.date < _RECENT:
-                with self._miner.open(step) as change:
-                    is_small = change.size <= MOST_LINES or step.commit in branch.batches
-                    port = is_small and change.test_files and next(self._ports(change), None)
-                    if port and fixes.mends_new_lines(change, port):
-                        return True
-        return False
 
     def _run(self, commit: str) -> Ran:
         """The tests on an older commit's code, in the fix's environment."""
@@ -116,15 +114,24 @@ class _Tracer:
 
     def _first_with_bug(self, last: str) -> Merged:
         line, since = self._miner.branch.line(last), self._fix.merged.date - HORIZON
-        blamed = self._suspects(last)
+        blamed = fixes.blamed(self._fix, last, since)
         suspects = [n for n, step in enumerate(line) if step.commit in blamed][-_MOST_SUSPECTS:]
         oldest = next((n for n, step in enumerate(line) if step.date >= since), len(line) - 1)
         return line[
             first_with_bug(lambda n: self._state(line[n].commit), len(line) - 1, oldest, suspects)
         ]
 
-    def trace(self) -> MinedChange:
-        found = self._first_with_bug(self._fix.merged.base)
+    def _brought_it_in(self, step: Merged) -> bool:
+        return self._state(step.base) != "bug" and self._state(step.commit) == "bug"
+
+    def trace(self, likely: list[Merged] | None) -> MinedChange:
+        """Given `likely` changes, it raises Postponed rather than search beyond them."""
+        if likely is None:
+            found: Merged | None = self._first_with_bug(self._fix.merged.base)
+        else:
+            found = next(filter(self._brought_it_in, likely), None)
+        if found is None:
+            raise Postponed
         while found.commit in self._miner.branch.batches:
             if self._state(found.parents[1]) != "bug":
                 raise Dropped("traced", "the bug came from joining two branches")

@@ -50,7 +50,9 @@ _MOST_MISSES = 5  # faults of one change that are run and not kept, and one more
 # Where a visible test reaches a fault of these kinds, it nearly always fails.
 _BLUNT = {"inverted condition", "swapped arguments", "wrong variable", "wrong result"}
 _BROKEN = re.compile(r"\b(Name|UnboundLocal|Import|ModuleNotFound|Syntax|Reference)Error\b")
-_UNDOES = re.compile(r"(?i)\b(revert|re-?apply|re-?land|backport|cherry.?pick)")
+_UNDOES = re.compile(
+    r"(?i)\b(revert|re-?apply|re-?land|backport|cherry.?pick)|^merge (branch|\S+ into)\b"
+)
 # What would let a reader look the real change up.
 _REFERENCES = re.compile(
     r" ?\((#|!|GH-)\d+\)|(#|\bGH-)\d+|https?://\S+|\b(?=\w*\d)[0-9a-f]{7,40}\b"

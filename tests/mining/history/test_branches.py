@@ -4,12 +4,11 @@ import pytest
 
 from reviewproof import MineOptions, mine
 from reviewproof.engine.config import Config
-from reviewproof.git import Clone
+from reviewproof.git import Checkout, Clone
 from reviewproof.git.merged import Branch
 from reviewproof.mining.history.change import MergedChange
 from reviewproof.mining.history.drops import Dropped
 from reviewproof.mining.history.escaped.fixes import asks_for_new_words, check_is_a_fix
-from reviewproof.git import Checkout
 from reviewproof.records import Recipe
 from tests.support.history import DISCOUNT, Library
 from tests.support.repos import Repo
@@ -38,7 +37,9 @@ def test_a_merge_of_other_prs_gives_way_to_them(tmp_path):
 
 
 @pytest.mark.slow
-def test_a_bug_is_traced_into_a_release_branch_and_likely_fixes_come_first(sandbox, tmp_path):
+def test_a_bug_is_traced_into_a_release_branch_and_not_to_a_line_that_was_touched_up(
+    sandbox, tmp_path
+):
     library = Library(tmp_path / "acme/shop")
     library.repo.git("checkout", "-q", "-b", "stable")
     library.replace("return price - 5", "return price - 5 * (count < 99)")
@@ -52,8 +53,11 @@ def test_a_bug_is_traced_into_a_release_branch_and_likely_fixes_come_first(sandb
     library.step("old", "Fix numbers as labels", "number", "shop.label(1) == '1'")
 
     options = MineOptions(source="escaped", enough=1, limit=2)
-    result = mine(str(library.path), tmp_path / "bench", CONFIG.model_copy(update={"jobs": 1}), options)
-    assert [stage.changes for stage in result.history["escaped"].stages] == [1] * 6
+    result = mine(
+        str(library.path), tmp_path / "bench", CONFIG.model_copy(update={"jobs": 1}), options
+    )
+    traced = result.history["escaped"].stages[-2]
+    assert traced.dropped == {"the fix mends older code than the change's": 1}
     (case,) = (tmp_path / "bench/cases").iterdir()
     assert case.name.endswith(library.commits["limit"][:7])
 

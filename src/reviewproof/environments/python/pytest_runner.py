@@ -28,7 +28,9 @@ _SUITE_OPTIONS = (
     *("-ostrict_config=false", "-ostrict_markers=false"),
     *("-Wignore::pytest.PytestConfigWarning", "-Wignore::pytest.PytestUnknownMarkWarning"),
 )
-_LEFT_OUT = re.compile(r"""(?ms)^addopts\b.{0,500}?\B-m[\s"',=\\]*(not \w+(?: and not \w+)*)["'\\]""")
+_LEFT_OUT = re.compile(
+    r"""(?ms)^addopts\b.{0,500}?\B-m[\s"',=\\]*(not \w+(?: and not \w+)*)["'\\]"""
+)
 _WARM_UP = "def test_passes():\n    pass\n\n\ndef test_fails():\n    assert [1] == [2]\n"
 
 

@@ -138,7 +138,9 @@ class _Run:
             self._changes[merged.commit] = mined.model_copy(update={"faults": dict(fates) or None})
             self._oracles += len(mined.cases)
             if mined.cases and (enough := self._miner.options.enough):
-                log.info("%s bugs: %d of the %d oracles wanted", self._source, self._oracles, enough)
+                log.info(
+                    "%s bugs: %d of the %d oracles wanted", self._source, self._oracles, enough
+                )
             if mined.cases or time.monotonic() - self._saved_at > _SAVE_EVERY_SECONDS:
                 self._save()
 

@@ -67,7 +67,7 @@ class Miner:
     def note_time(self, change: MergedChange, ran: Ran) -> None:
         """Learn from a run of the tests that the change edited. Raises Postponed if it was slow."""
         files = change.test_files
-        spent = {file: 0.0 for file in files}
+        spent = dict.fromkeys(files, 0.0)
         for file, tests in by_file([*ran.by_id], files).items():
             spent[file] = sum(ran.by_id[test].seconds for test in tests)
         if sum(spent.values()) > _SLOW_SECONDS * self.slowdown:

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from datetime import datetime
-from difflib import SequenceMatcher
+from difflib import SequenceMatcher, get_close_matches
 
 from reviewproof.git.merged import blame
 from reviewproof.mining.history.change import MergedChange
@@ -29,6 +29,7 @@ _CHANGELOG = re.compile(r"(?i)(^|/)(change(s|log)|history|news|release.?notes)[^
 _DEFINES = re.compile(r"(?m)^(?:async |export )*(?:def|class|function|func) (\w+)")
 _IMPORT = re.compile(r"\s*(import|from)\s|\s*(#|//|$)")
 _QUOTED_CHARACTERS = 20
+_ALIKE = 0.8  # a line this much like a removed one is that line, edited
 
 
 def check_is_a_fix(change: MergedChange) -> None:
@@ -102,22 +103,26 @@ def is_code(line: str) -> bool:
 
 
 def mends_new_lines(change: MergedChange, port: Mapping[str, bytes]) -> bool:
-    """Whether the ported fix is about lines that the change wrote, and did not merely move.
+    """Whether the ported fix is about lines that the change wrote, and did not move or touch up.
 
     At least half of the lines that it replaces must be such. If it replaces none, it must insert
     beside one.
     """
-    moved = set(change.rows("-"))
+    removed = set(change.rows("-"))
+
+    def is_own(line: str | None) -> bool:
+        return line is not None and not get_close_matches(line, removed, 1, _ALIKE)
+
     replaced: list[bool] = []
     beside: list[bool] = []
     for path, fixed in port.items():
         old, new = (
             t.decode(errors="replace").split("\n") for t in (change.after(path) or b"", fixed)
         )
-        own = {n - 1 for n in change.added(path) if old[n - 1].strip() not in moved}
+        added = {n - 1: old[n - 1].strip() for n in change.added(path)}
         for tag, start, end, first, last in SequenceMatcher(None, old, new).get_opcodes():
             if tag == "insert" and any(map(is_code, new[first:last])):
-                beside += [start - 1 in own, start in own]
+                beside += [is_own(added.get(n)) for n in (start - 1, start)]
             elif tag != "equal":
-                replaced += [n in own for n in range(start, end) if is_code(old[n])]
+                replaced += [is_own(added.get(n)) for n in range(start, end) if is_code(old[n])]
     return 2 * sum(replaced) >= len(replaced) if replaced else any(beside)

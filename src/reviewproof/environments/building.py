@@ -24,6 +24,7 @@ _CERTIFICATES = (
     "NODE_EXTRA_CA_CERTS",
 )
 _ALLOW = "REVIEWPROOF_BUILD_ALLOW"
+_KILLED = (-9, -15, 128 + 9, 128 + 15)  # by SIGKILL or SIGTERM, directly or under a shell
 # A company may give these names to its own mirror.
 _USUAL_INDEXES = (
     *("pypi.org", "files.pythonhosted.org", "registry.npmjs.org", "registry.yarnpkg.com"),
@@ -89,6 +90,8 @@ class Build:
             raise CannotBuild(f"the build took more than {BUILD_SECONDS} s")
         if "No space left on device" in finished.stderr:
             raise StepError("disk", "harness", "no space left to build an environment")
+        if finished.exit_code in _KILLED and not finished.stopped:
+            raise StepError("killed", "environment", "a build was killed, as for lack of memory")
         if not finished.ok:
             _check_access(finished, traffic)
         if traffic.refused:

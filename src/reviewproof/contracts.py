@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from reviewproof.git import Checkout, capture_patch
 from reviewproof.records import Change, Finding, Profile, Review
 from reviewproof.records.journal import Journal
-from reviewproof.sandbox import Sandbox, Session
+from reviewproof.sandbox import Mount, Sandbox, Session
 from reviewproof.util import secrets
 from reviewproof.util.budget import Budget
 from reviewproof.util.files import validate
@@ -51,6 +51,19 @@ class Services:
 
 
 @dataclass(frozen=True)
+class Dependencies:
+    """What an environment adds to a checkout so that its code runs. It holds no oracle.
+
+    `variables` takes the workspace's path. They are set inside the sandbox, never on its launcher.
+    """
+
+    layers: Sequence[Path] = ()
+    image: str | None = None
+    mounts: Sequence[Mount] = ()
+    variables: Callable[[str], Mapping[str, str]] = lambda _: {}
+
+
+@dataclass(frozen=True)
 class Task:
     """One change to review or fix. `change.base` is the merge base, an ancestor of the head."""
 
@@ -61,14 +74,17 @@ class Task:
     repeat: int = 0
     # Files that the merged PR changed. Given only to a reviewer whose profile has `sees_future`.
     future_files: tuple[str, ...] | None = None
+    # Those of the case's environment. Given only to a fixer that has `uses_environment = True`.
+    dependencies: Dependencies = field(default_factory=Dependencies)
 
     def session(self) -> AbstractContextManager[Session]:
         """A sandbox with a checkout of the head and its history."""
-        return self.sandbox.open(self.checkout.layers(history=True))
+        layers = [*self.checkout.layers(history=True), *self.dependencies.layers]
+        return self.sandbox.open(layers, image=self.dependencies.image)
 
     def capture(self, session: Session) -> str:
         """Everything that changed in the session's workspace, as a patch."""
-        return capture_patch(session, self.checkout)
+        return capture_patch(session, self.checkout, self.dependencies.layers)
 
 
 class Reviewer(Protocol):

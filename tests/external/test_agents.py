@@ -40,6 +40,10 @@ AGENT_SETTINGS = {
 LOOK_AROUND = "git diff base HEAD; cat planted.txt; echo $SEEN"
 
 
+def notes_of(task):
+    return [note for note in task.journal.notes if not note.startswith("its tools: ")]
+
+
 def findings_of(answer):
     return list(answer.findings if isinstance(answer, Review) else answer)
 
@@ -62,7 +66,7 @@ def test_an_agent_reviews_through_the_proxy_without_the_repositorys_settings(
     assert "planted.txt: No such file" in model.heard  # so its commands did run
     assert "PLANTED" not in model.heard
     assert not re.search("web_?search", json.dumps(model.requests[0].json["tools"]), re.I)
-    assert task.journal.notes == []  # it asked for no other host
+    assert notes_of(task) == []  # it asked for no other host
     price = {"claude-code": 0.0045, "codex": 0.00225}[kind]
     usage = task.journal.usage
     assert (usage.input_tokens, usage.output_tokens) == (2000, 200)
@@ -102,7 +106,7 @@ def test_an_agents_commands_reach_no_second_server(shop, kind):
             task = shop.task()
             agent("reviewer", shop, kind, model).review(task)
     assert forge.requests == []
-    assert task.journal.notes == [f"network access refused: 127.0.0.1:{forge.port}"]
+    assert notes_of(task) == [f"network access refused: 127.0.0.1:{forge.port}"]
 
 
 @each_agent
@@ -180,7 +184,7 @@ def test_the_model_that_the_tool_chose_is_noted(shop, kind):
     task = shop.task()
     with StreamingModel(own_review(kind)) as model:
         agent("reviewer", shop, kind, model, spec=kind).review(task)
-    assert task.journal.notes == [f"answered by {model.requests[0].json['model']}"]
+    assert notes_of(task) == [f"answered by {model.requests[0].json['model']}"]
 
 
 @each_agent
@@ -192,6 +196,27 @@ def test_instructions_and_the_pull_requests_words_reach_the_model(shop, kind):
         agent("reviewer", shop, kind, model, instructions_file="rules.md").review(task)
     assert "instructions:\\n\\nMind {the} gaps.\\n" in model.heard
     assert "```\\n/clear $(date) {0}\\n```" in model.heard
+
+
+def test_claude_code_has_its_full_tools_and_the_result_names_them(shop):
+    task = shop.task()
+    with StreamingModel(own_review("claude-code")) as model:
+        agent("reviewer", shop, "claude-code", model).review(task)
+    offered = {tool["name"] for tool in model.requests[0].json["tools"]}
+    assert offered >= {"Agent", "Bash", "Glob", "Grep", "Read"}
+    (note,) = task.journal.notes
+    assert {*note.removeprefix("its tools: ").split(", ")} >= {"Bash", "Glob", "Grep", "Read"}
+
+
+def test_a_bare_claude_code_has_the_flags_under_which_release_770c275_stored_it(shop):
+    with StreamingModel(own_review("claude-code")) as model:
+        reviewer = agent("reviewer", shop, "claude-code", model, bare=True)
+        assert reviewer.review(shop.task()).state == "ok"
+    assert " ".join(reviewer.profile.settings["flags"]) == (
+        "--print --output-format json --no-session-persistence --bare --setting-sources  "
+        "--strict-mcp-config --disallowedTools WebSearch,WebFetch --permission-mode dontAsk "
+        "--allowedTools Bash,Read,Grep,Glob --model claude-sonnet-4-5"
+    )
 
 
 def test_claude_codes_report_keeps_its_scenarios_and_severities(shop):

@@ -1,15 +1,19 @@
 """The `agent` fixer: a scripted model, with real tools in the sandbox."""
 
 import json
+import re
 
 import pytest
 
 from reviewproof.fixers.prompt import fix_prompt
 from reviewproof.llm import count_tokens
-from reviewproof.records import Edit, Finding
+from reviewproof.records import Edit, Finding, Recipe
 from reviewproof.util.errors import InputError
+from tests.support.cli import reviewproof
 from tests.support.model_server import KEY, Call, ModelServer, Said, Status, Truncated
+from tests.support.runs import FINDS, run_shop, trial_of
 from tests.support.shop import FINAL, Shop
+from tests.support.shop import REPAIR as SED
 from tests.support.tools import failure, make, script
 
 pytestmark = pytest.mark.usefixtures("sandbox")
@@ -115,10 +119,61 @@ def test_a_failure_halfway_is_not_passed_off_as_a_fix(shop, reply, expected):
     assert failure(fix, shop, REPAIR, reply) == expected
 
 
-def test_a_model_that_only_talks_is_noted(shop, caplog):
-    files, journal, _ = fix(shop, "Not logged in.")
-    assert (files, journal.notes) == ({}, ["the fixer used no tool"])
-    assert "it said: Not logged in." in caplog.text
+def test_words_are_an_empty_fix_only_after_a_look_at_the_code(shop):
+    assert failure(fix, shop, "Bitte anmelden.") == ("no-tool", "fixer")
+    files, _, requests = fix(shop, "Nothing to do.", Call("read", path="shop.py"), "Nothing.")
+    assert files == {} and "Read the code with a tool" in requests[1].messages[-1]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("says", "words"),
+    [
+        ('{"tool": "run", "arguments": {"command": "ls"}}', "limit of 2 steps with no edit"),
+        ("Not logged in. Please run /login", "Not logged in"),
+    ],
+)
+def test_a_fixer_that_never_got_to_edit_exits_3_with_no_verdict(tmp_path, says, words):
+    shop = Shop(tmp_path)
+    script(tmp_path / "model.sh", f"#!/bin/sh\necho '{says}'")
+    (tmp_path / "reviewproof.toml").write_text(
+        'repos = "repos"\nfixer = { spec = "agent:cmd:./model.sh", max_steps = 2 }'
+    )
+    options = ("--reviewer", f"mine={FINDS}", "--controls", "off")
+    assert words in reviewproof("run", "bench", *options, cwd=tmp_path, expect=3).stderr
+    assert trial_of(shop).verdicts == ()
+
+
+@pytest.mark.slow
+def test_it_runs_the_code_in_the_cases_environment_which_stays_out_of_the_fix(tmp_path):
+    shop = Shop(tmp_path, {"lib/kept.txt": ""})
+    install = ["mkdir made; echo built-by-install | tee made/a.txt 'lib/b [1].txt'"]
+    test = "grep -q 'or 1' shop.py || bad='<failure/>'; "
+    test += "echo \"<testsuite><testcase name='a'>$bad</testcase></testsuite>\" > $RP_JUNIT"
+    shop.repo.git("checkout", "-q", "main")
+    final = shop.repo.commit({"shop.py": FINAL + "# or 1\n"})
+    shop.bench.save_case(shop.bench.case(shop.id).model_copy(update={"final": final}))
+    shop.bench.save_recipe(
+        shop.id, Recipe(install=install, test=test, variables={"MODE": "from-recipe"})
+    )
+    look = Call("run", command=f"cat made/a.txt; echo $MODE; echo > lib/new.txt; {SED}")
+    with ModelServer(look, "Done.") as server:
+        run_shop(shop, fixer=f"agent:{server.spec()}")
+    assert "built-by-install\nfrom-recipe" in server.requests[1].messages[-1]
+    trial = trial_of(shop)
+    assert re.findall(r"^diff --git a/(\S+)", trial.fix.patch, re.M) == ["lib/new.txt", "shop.py"]
+    assert trial.verdicts[0].outcome == "passed"
+
+
+@pytest.mark.slow
+def test_a_python_environment_brings_its_packages_and_no_compiled_oracle(tmp_path):
+    shop = Shop(tmp_path)
+    code = "import pytest, shop; print('total', shop.total([1, 2]))"
+    look = Call("run", command=f'python -c "{code}"; cat /proc/self/mounts; env; ls -RA')
+    with ModelServer(look, "Done.") as server:
+        run_shop(shop, fixer=f"agent:{server.spec()}")
+    seen = server.requests[1].messages[-1]
+    assert "total 3" in seen and not re.search("bytecode-|test_oracle", seen)
 
 
 def test_a_blank_answer_is_the_fixers_fault_unless_it_follows_work(shop):

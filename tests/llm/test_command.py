@@ -50,6 +50,9 @@ def test_a_repair_carries_the_earlier_answer(tmp_path):
     ("spec", "expected"),
     [
         ("cmd:echo prose", ("malformed", "reviewer")),
+        ("cmd:echo Not logged in. Please run /login", ("auth", "provider")),
+        ("cmd:echo Error: Invalid API key", ("auth", "provider")),
+        ("cmd:echo The user is not logged in on line 3.", ("malformed", "reviewer")),
         ("cmd:true", ("malformed", "reviewer")),
         ("cmd:yes", ("truncated", "reviewer")),
         ("""cmd:echo '{"word": "a"}'; exit 1""", ("crash", "provider")),

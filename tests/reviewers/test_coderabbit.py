@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from reviewproof.util.errors import SetupError
+from reviewproof.util.errors import SetupError, StepError
 from tests.support.shop import Shop
 from tests.support.tools import failure, make, script
 
@@ -90,7 +90,12 @@ def test_a_failure_is_named_although_it_exits_0(shop, events, expected):
     assert failure(coderabbit(shop, *events).review, shop.task()) == expected
 
 
+def test_a_refused_key_is_told_which_kind_it_must_be(shop):
+    with pytest.raises(StepError, match="needs an Agentic API key"):
+        coderabbit(shop, error("auth", "User API keys are not supported")).review(shop.task())
+
+
 def test_a_missing_key_comes_before_any_trial(shop, monkeypatch):
     monkeypatch.delenv("CODERABBIT_API_KEY")
-    with pytest.raises(SetupError, match="CODERABBIT_API_KEY, which is not set"):
+    with pytest.raises(SetupError, match=r"Agentic API key.*CODERABBIT_API_KEY, which is not set"):
         coderabbit(shop)

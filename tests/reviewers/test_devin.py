@@ -1,28 +1,29 @@
-"""Against a mock of Devin's v1 API, built from its reference pages. The real one was never met."""
+"""Against a mock of Devin's API, built from its reference pages. The real one was never met."""
 
 import jsonschema
 import pytest
 
+from reviewproof.records import Review
 from reviewproof.util.errors import InputError, SetupError, Stopped
 from reviewproof.util.interruption import interrupted
 from tests.support.loopback import Loopback
 from tests.support.tools import failure, make
 
-KEY = "apk_dummy-0123456789"
+KEY, V1_KEY = "cog_dummy-0123456789", "apk_dummy-0123456789"
+V3, V1 = "/v3/organizations/org-1/sessions", "/v1/sessions"
 ANSWER = {"findings": [{"file": "./shop.py", "start_line": 6, "end_line": 6, "message": "zero"}]}
-DRAFT = {"status_enum": "working", "structured_output": {"findings": []}}
-DONE = {"status_enum": "finished", "structured_output": ANSWER}
-FIELDS = {
-    *("prompt", "idempotent", "knowledge_ids", "max_acu_limit", "playbook_id", "secret_ids"),
-    *("session_secrets", "snapshot_id", "structured_output_schema", "tags", "title", "unlisted"),
-}
+DRAFT = {"status_detail": "working", "structured_output": {"findings": []}}
+DONE = {"status_detail": "finished", "structured_output": ANSWER}
+SHARED = {"prompt", "knowledge_ids", "max_acu_limit", "secret_ids", "structured_output_schema"}
+FIELDS = {V3: {*SHARED, "memory_enabled", "repos"}, V1: {*SHARED, "unlisted", "idempotent"}}
 
 
 class MockDevin(Loopback):
     """Each poll gets the next state, or an HTTP status. `refusals` come before a session starts."""
 
-    def __init__(self, *states, refusals=()):
+    def __init__(self, *states, refusals=(), messages=()):
         super().__init__(self._answer)
+        self._messages = messages
         self._states, self._refusals = list(states), list(refusals)
 
     @property
@@ -30,15 +31,21 @@ class MockDevin(Loopback):
         return [request.method for request in self.requests]
 
     def _answer(self, request):
-        if request.headers["Authorization"] != f"Bearer {KEY}":
+        root, key = (V1, V1_KEY) if request.path.startswith(V1) else (V3, KEY)
+        if request.headers["Authorization"] != f"Bearer {key}":
             return 401, {"detail": "Unauthorized"}
-        if (request.method, request.path) == ("POST", "/v1/sessions"):
+        if (request.method, request.path) == ("POST", root):
             if self._refusals:
                 return self._refusals.pop(0), {"detail": "scripted"}
-            if not {"prompt"} <= set(request.json) <= FIELDS:
+            if not {"prompt"} <= set(request.json) <= FIELDS[root]:
                 return 422, {"detail": []}
-            return 200, {"session_id": "devin-1", "url": "https://devin.test/sessions/1"}
-        if request.path != "/v1/sessions/devin-1":
+            name = "devin-1" if root == V1 else "1"
+            return 200, {"session_id": name, "url": "https://devin.test/sessions/1"}
+        if request.path.startswith(f"{V3}/devin-1/messages"):  # one message on each page
+            at = int(request.path.partition("?after=")[2] or 0)
+            more = {"has_next_page": at + 1 < len(self._messages), "end_cursor": str(at + 1)}
+            return 200, {"items": self._messages[at : at + 1], **more}
+        if request.path != f"{root}/devin-1":
             return 404, {"detail": "Not Found"}
         if request.method == "DELETE":
             return 200, {"detail": "Session terminated successfully"}
@@ -54,6 +61,7 @@ pytestmark = pytest.mark.usefixtures("sandbox")
 @pytest.fixture(autouse=True)
 def _key(monkeypatch):
     monkeypatch.setenv("DEVIN_API_KEY", KEY)
+    monkeypatch.setenv("DEVIN_ORG_ID", "org-1")
 
 
 def devin(shop, mock, **options):
@@ -62,7 +70,7 @@ def devin(shop, mock, **options):
 
 def test_a_session_is_opened_polled_and_ended(shop):
     task = shop.task()
-    with MockDevin({"status_enum": None}, DRAFT, 502, DONE, refusals=[429]) as mock:
+    with MockDevin({"status": "new"}, DRAFT, 502, DONE, refusals=[429]) as mock:
         reviewer = devin(shop, mock, max_acu=3)
         (finding,) = reviewer.review(task)
     assert (finding.file, finding.start_line, finding.message) == ("shop.py", 6, "zero")
@@ -76,20 +84,43 @@ def test_a_session_is_opened_polled_and_ended(shop):
 
 
 def test_an_answer_in_its_last_message_is_read(shop):
-    messages = [
-        {"type": "devin_message", "message": '```json\n{"findings": [{"message": "said"}]}\n```'},
-        {"type": "user_message", "message": "Thanks."},
-    ]
-    with MockDevin({"status_enum": "blocked", "messages": messages}) as mock:
+    said = [("devin", "Cloning."), ("devin", '{"findings": [{"message": "said"}]}'), ("user", "Ok")]
+    messages = [{"source": source, "message": text} for source, text in said]
+    with MockDevin({"status": "exit"}, messages=messages) as mock:
         assert [finding.message for finding in devin(shop, mock).review(shop.task())] == ["said"]
+
+
+def test_an_older_key_goes_to_the_v1_api_under_the_same_profile(shop, monkeypatch):
+    messages = [{"type": "devin_message", "message": '{"findings": [{"message": "said"}]}'}]
+    states = [{"status_enum": "working"}, {"status_enum": "blocked", "messages": messages}]
+    with MockDevin(*states, {"status_enum": "expired", "structured_output": ANSWER}) as mock:
+        newer = devin(shop, mock)
+        monkeypatch.setenv("DEVIN_API_KEY", V1_KEY)
+        monkeypatch.delenv("DEVIN_ORG_ID")
+        older = devin(shop, mock)
+        assert [finding.message for finding in older.review(shop.task())] == ["said"]
+        assert failure(older.review, shop.task()) == ("expired", "provider")
+    assert older.profile == newer.profile
+
+
+def test_a_review_that_release_770c275_stored_is_found(shop):
+    profile, results = make("reviewer", shop, "devin").profile, shop.bench.results(shop.id)
+    settings = profile.settings | {"url": "https://api.devin.ai/v1/sessions"}
+    released = profile.model_copy(update={"settings": settings, "version": "API v1"})
+    stored = results.put("review", {"reviewer": released}, Review(state="empty"))
+    assert results.find("review", {"reviewer": profile}, Review) == stored
 
 
 @pytest.mark.parametrize(
     ("state", "expected"),
     [
         (DRAFT, ("timeout", "reviewer")),
-        (DRAFT | {"status_enum": "expired"}, ("expired", "provider")),
-        ({"status_enum": "blocked", "structured_output": None}, ("unparsed", "reviewer")),
+        (DRAFT | {"status": "suspended", "status_detail": "out_of_credits"}, ("quota", "provider")),
+        (DONE | {"status": "error"}, ("incomplete", "provider")),
+        (
+            {"status_detail": "waiting_for_user", "structured_output": None},
+            ("unparsed", "reviewer"),
+        ),
         (DONE | {"structured_output": {"summary": "Fine."}}, ("unparsed", "reviewer")),
         ({"session_id": None}, ("bad-response", "provider")),
         (503, ("server", "provider")),
@@ -124,6 +155,9 @@ def test_an_interruption_ends_the_session(shop):
 def test_set_up_errors_come_before_any_session(shop, monkeypatch):
     with pytest.raises(InputError, match="url"):
         make("reviewer", shop, "devin", url="https://me:secret@devin.test")
+    monkeypatch.delenv("DEVIN_ORG_ID")
+    with pytest.raises(SetupError, match="DEVIN_ORG_ID or the option `organization`"):
+        make("reviewer", shop, "devin")
     monkeypatch.delenv("DEVIN_API_KEY")
     with pytest.raises(SetupError, match="DEVIN_API_KEY, which is not set"):
         make("reviewer", shop, "devin")

@@ -68,7 +68,7 @@ class Calls:
         }
 
         def work(journal: Journal) -> Fix:
-            call = Call(self.fixer, case, arguments=(findings,))
+            call = Call(self.fixer, case, 0, (findings,), self.grader.environment_for(self.fixer))
             return Fix(patch=context.executor.call(call, self.grader.checkout, journal))
 
         return self._step("validation", "validation", inputs, Fix, work).patch

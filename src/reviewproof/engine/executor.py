@@ -42,6 +42,7 @@ class Call:
     case: Case
     repeat: int = 0
     arguments: tuple[object, ...] = ()
+    environment: Environment | None = None  # the task gets its dependencies
 
 
 @dataclass(frozen=True)

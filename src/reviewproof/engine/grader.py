@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from reviewproof.engine.context import Context
-from reviewproof.engine.executor import EnvironmentRequest
+from reviewproof.engine.executor import EnvironmentRequest, Tool
 from reviewproof.engine.shams import passes_as_comment, passes_when_emptied
 from reviewproof.engine.subject import CannotCheck, Subject
 from reviewproof.environments import BuildFailure, Environment
@@ -77,6 +77,12 @@ class Grader:
                 if o.id in self.set_aside
             ),
         )
+
+    def environment_for(self, tool: Tool) -> Environment | None:
+        """The environment of the first oracle that counts, for a fixer that asks for one."""
+        languages = [*(oracle.language for oracle in self.verified), *self.environments]
+        wanted = languages and getattr(tool.loaded, "uses_environment", False)
+        return self.environments.get(languages[0]) if wanted else None
 
     def grade(
         self,

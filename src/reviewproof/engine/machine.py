@@ -4,12 +4,13 @@ import threading
 import weakref
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any
 
 from reviewproof import environments
-from reviewproof.contracts import Services, Task
+from reviewproof.contracts import Dependencies, Services, Task
 from reviewproof.engine.cache import hold_cache
 from reviewproof.engine.config import Config
 from reviewproof.engine.executor import Call, EnvironmentRequest
@@ -94,6 +95,8 @@ class Machine:
         """What can cost money is taken to wait on a service, and the rest to need a core."""
         tool = call.tool
         task = self.task(call.case, checkout, journal, call.repeat, future=tool.profile.sees_future)
+        if call.environment:
+            task = replace(task, dependencies=call.environment.dependencies())
         work = getattr(tool.loaded, tool.method)
         if tool.method == "review" and not checkout.has_history:
             with self.core():  # made now, so that it isn't in the reviewer's time
@@ -132,6 +135,9 @@ class _Controlled:
         self._environment = environment
         self._machine = machine
         self._working: set[str] = set()  # digests of the oracles that were seen to pass here
+
+    def dependencies(self) -> Dependencies:
+        return self._environment.dependencies()
 
     def run(self, oracle: Oracle, patch: str) -> Verdict:
         with self._machine.core():

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
+from reviewproof.contracts import Dependencies
 from reviewproof.environments.junit import Reported
 from reviewproof.git import Checkout
 from reviewproof.records import EnvironmentInfo, Oracle, Outcome, Recipe, Verdict
@@ -76,6 +77,9 @@ class Environment(Protocol):
 
     @property
     def info(self) -> EnvironmentInfo: ...
+
+    def dependencies(self) -> Dependencies:
+        """What a fixer needs to run the code here."""
 
     def run(self, oracle: Oracle, patch: str) -> Verdict:
         """Apply `patch` (empty for the head) to a fresh checkout, and run the oracle.

@@ -1,7 +1,7 @@
 """Any language, through a recipe's `install` commands and its `test` command."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import PurePosixPath
 
 from reviewproof.environments.base import BuildFailure, BuildRequest, Environment, Ran
@@ -68,7 +68,10 @@ class CustomRunner(Runner):
     def command(self, job: Job) -> Command:
         session = job.session
         argv = ["sh", "-c", _EACH_FILE, "sh", self._test, session.exchange, *job.files]
-        return Command(argv, {"HOME": f"{session.workspace}/{_HOME}", "CI": "true"})
+        return Command(argv, self.shell_variables(session.workspace))
+
+    def shell_variables(self, workspace: str) -> Mapping[str, str]:
+        return {"HOME": f"{workspace}/{_HOME}", "CI": "true"}
 
     def read_report(self, job: Job) -> list[Reported] | None:
         reports = (job.session.read(f"junit-{number}.xml") for number in range(len(job.files)))

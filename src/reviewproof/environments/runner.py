@@ -10,13 +10,14 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
+from reviewproof.contracts import Dependencies
 from reviewproof.environments.base import BuildRequest, Ran, Suite, SuiteResult
 from reviewproof.environments.building import with_variables
 from reviewproof.environments.junit import Reported, judge, read_junit
 from reviewproof.environments.start_script import READY, UNAPPLIED, start_script
 from reviewproof.environments.steering import belonging_to_tests, has_name, is_under, touched_by
 from reviewproof.records import EnvironmentInfo, Oracle, Outcome, Verdict, digest
-from reviewproof.sandbox import WORKSPACE, Command, Finished, Session
+from reviewproof.sandbox import WORKSPACE, Command, Finished, Mount, Session
 from reviewproof.util.errors import StepError
 
 REPORT = "junit.xml"
@@ -74,6 +75,19 @@ class Runner(ABC):
     @abstractmethod
     def command(self, job: Job) -> Command:
         """The limits and the recipe's variables are added to it."""
+
+    def shell_mounts(self) -> Sequence[Mount]:
+        """What a fixer's shell is shown: nothing that a test run has written to."""
+        return ()
+
+    def shell_variables(self, workspace: str) -> Mapping[str, str]:
+        return {}
+
+    def dependencies(self) -> Dependencies:
+        def variables(workspace: str) -> Mapping[str, str]:
+            return {**self.shell_variables(workspace), **self.request.recipe.variables}
+
+        return Dependencies(self._layers, self._image, self.shell_mounts(), variables)
 
     def read_report(self, job: Job) -> list[Reported] | None:
         """None if there is no report. Override it for a runner that can't write JUnit XML."""

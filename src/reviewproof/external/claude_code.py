@@ -2,6 +2,7 @@
 
 import json
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 
 from pydantic import JsonValue
@@ -17,10 +18,13 @@ from reviewproof.records import Profile
 from reviewproof.sandbox import Session
 from reviewproof.util.errors import StepError
 
-_FLAGS = (
-    *("--print", "--output-format", "json", "--no-session-persistence"),
-    # Nothing from the repository: hooks, CLAUDE.md, settings, commands or MCP servers.
-    *("--bare", "--setting-sources", "", "--strict-mcp-config"),
+_PRINT = ("--print", "--output-format", "json", "--no-session-persistence")
+# Both load nothing from the repository: hooks, CLAUDE.md, skills or commands. `--bare` also leaves
+# it only Bash, Read and Edit. `--verbose` lists its tools; `stream-json` would too, but there
+# /code-review turns its findings into prose.
+_FULL, _BARE = ("--safe-mode", "--verbose"), ("--bare",)
+_CONFINED = (
+    *("--setting-sources", "", "--strict-mcp-config"),
     # Web search runs at the model's host, where the proxy can't refuse it.
     *("--disallowedTools", "WebSearch,WebFetch"),
 )
@@ -36,6 +40,10 @@ _API_ERROR = re.compile(
 )
 
 
+class ClaudeCodeOptions(ModelToolOptions):
+    bare: bool = False
+
+
 @dataclass(frozen=True)
 class Answer:
     text: str = ""
@@ -44,7 +52,7 @@ class Answer:
 
 class ClaudeCode:
     def __init__(
-        self, role: Role, spec: Spec, options: ModelToolOptions, services: Services
+        self, role: Role, spec: Spec, options: ClaudeCodeOptions, services: Services
     ) -> None:
         self._role: Role = role
         self._options = options
@@ -58,7 +66,12 @@ class ClaudeCode:
             install="npm install -g @anthropic-ai/claude-code",
             urls=[self._model.url],
         )
-        self._flags = [*_FLAGS, *_PERMISSIONS[role]]
+        self._flags = [
+            *_PRINT,
+            *(_BARE if options.bare else _FULL),
+            *_CONFINED,
+            *_PERMISSIONS[role],
+        ]
         for flag, value in (("--model", self._model.name), ("--effort", options.effort)):
             if value:
                 self._flags += [flag, value]
@@ -78,7 +91,10 @@ class ClaudeCode:
             "CLAUDE_CODE_MAX_RETRIES": str(self._options.retries),
         }
         run = self._tool.run(task, session, argv, env, prompt)
-        results = of_type(json_lines(run.finished.stdout), "result")
+        events = _events(run.finished.stdout)
+        if tools := next((e["tools"] for e in of_type(events, "system") if "tools" in e), None):
+            task.journal.note(f"its tools: {', '.join(tools)}")
+        results = of_type(events, "result")
         if not results:
             self._model.spend_unknown(task)
             if self._role == "fixer" and stopped_at_time_limit(task, session, run):
@@ -111,3 +127,12 @@ class ClaudeCode:
             self._model.spend(task, tokens, self._model.price(tokens) if own else counts["costUSD"])
         if used and set(used) != {self._model.name}:
             task.journal.note(f"answered by {', '.join(used)}")
+
+
+def _events(printed: str) -> list[Event]:
+    """With `--verbose`, one line holds a list of all events. Without, it holds only the result."""
+    for line in printed.split("\n"):
+        if line.startswith("[{"):
+            with suppress(ValueError, RecursionError):
+                return list(json.loads(line))
+    return json_lines(printed)

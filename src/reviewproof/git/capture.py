@@ -1,10 +1,10 @@
 """Turn whatever a fixer did to a workspace into one patch."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 from itertools import pairwise
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
 from reviewproof.git.checkout import RAW_BYTES, Checkout
 from reviewproof.git.command import ALL_BINARY, ISOLATED, PLAIN_DIFF, STEADY_IDS
@@ -19,6 +19,7 @@ _TOOL_CACHES = [
     ".ruff_cache/",
     "node_modules/",
     ".venv/",
+    "/.reviewproof/",
 ]
 # Of the new files that the repository's .gitignore matches, these are taken for a tool's output.
 _OUTPUT_FOLDERS = (
@@ -41,7 +42,7 @@ export GIT_WORK_TREE="$PWD"
 mkdir "$GIT_DIR/info"
 if [ -e "$pristine/head" ]; then git config core.ignorecase true; fi
 printf %s "$ATTRIBUTES" > "$GIT_DIR/info/attributes"
-printf %s "$EXCLUDE" > "$GIT_DIR/info/exclude"
+cat "$EXCLUDE" > "$GIT_DIR/info/exclude"
 echo "$pristine/objects" > "$GIT_DIR/objects/info/alternates"
 cp -p "$pristine/index" "$GIT_DIR/index"
 git -c core.checkStat=minimal -c core.trustctime=false add --all --ignore-errors >&2 || test $? = 1
@@ -53,18 +54,37 @@ git {" ".join(STEADY_IDS)} diff-index --cached \\
 """
 
 
-def capture_patch(session: Session, checkout: Checkout) -> str:
-    """Added, deleted, staged, committed and binary files are all in it."""
+def capture_patch(session: Session, checkout: Checkout, built: Sequence[Path] = ()) -> str:
+    """Added, deleted, staged, committed and binary files are all in it.
+
+    What the layers in `built` added to the workspace is not.
+    """
+    added = (rule for layer in built for rule in _added_by(layer, checkout.tree, Path()))
+    excluded = "\n".join([*_TOOL_CACHES, *added])
     try:
-        return _capture(session, checkout, RAW_BYTES).decode()
+        return _capture(session, checkout, RAW_BYTES, excluded).decode()
     except UnicodeDecodeError:
-        return _capture(session, checkout, RAW_BYTES + ALL_BINARY).decode()
+        return _capture(session, checkout, RAW_BYTES + ALL_BINARY, excluded).decode()
 
 
-def _capture(session: Session, checkout: Checkout, attributes: str) -> bytes:
+def _added_by(layer: Path, tree: Path, folder: Path) -> Iterator[str]:
+    """Ignore rules for the layer's files and whole folders that the checkout lacks."""
+    for entry in (layer / folder).iterdir():
+        path = folder / entry.name
+        if entry.is_dir() and not entry.is_symlink() and (tree / path).is_dir():
+            yield from _added_by(layer, tree, path)
+        else:
+            yield _rule_for(str(path))
+
+
+def _rule_for(path: str) -> str:
+    return "/" + re.sub(r"([^\w/])", r"\\\1", path)
+
+
+def _capture(session: Session, checkout: Checkout, attributes: str, excluded: str) -> bytes:
     pristine = checkout.layers(history=False)[-1] / ".git"
     out = f"{session.exchange}/captured.patch"
-    env = {**ISOLATED, "ATTRIBUTES": attributes, "EXCLUDE": "\n".join(_TOOL_CACHES)}
+    env = {**ISOLATED, "ATTRIBUTES": attributes, "EXCLUDE": session.write("excluded", excluded)}
     env["UNWRITTEN"] = session.write("unwritten", "\n".join(_unwritten(checkout)))
     argv = ["sh", "-c", _SCRIPT, "sh", str(pristine), checkout.head, out]
     finished = session.run(Command(argv, env=env, mounts=[Mount(pristine)]))
@@ -89,7 +109,7 @@ def _unwritten(checkout: Checkout) -> Iterator[str]:
     yield from (f"{name}/" for name in _OUTPUT_FOLDERS)
     for folder in sorted({folder for path in paths for folder in path.parents}):
         if any(fnmatchcase(folder.name, name) for name in _OUTPUT_FOLDERS):
-            yield "!/" + re.sub(r"([^\w/])", r"\\\1", str(folder)) + "/"
+            yield f"!{_rule_for(str(folder))}/"
 
 
 def _largest(session: Session, patch_file: str) -> str:

@@ -28,6 +28,14 @@ _WORD = r"""([\w./~@+-]+|'[^']*'|"[^"$`\\]*")(?=[\s;|&<>]|$)"""
 _START = re.compile(rf"(?:\w+=[^\s'\"$`]* +)*{_WORD}(?: +{_WORD})?")
 _SHELL_WORDS = {".", "case", "cd", "exec", "exit", "export", "for", "if", "read", "set", "while"}
 _KEY_VARIABLE = re.compile(r".*(_KEY|TOKEN|SECRET|PASSWORD)", re.IGNORECASE)
+# Some clients exit 0 after these. Only a short output that starts with one is taken for an error.
+_LOCKED_OUT = re.compile(
+    r"(error\W+)?(you( are|'re|'ve| have) )?(not (logged|signed) in|api error"
+    r"|please (run /?)?(log|sign) ?in|(invalid|missing|expired) api key|failed to authenticate"
+    r"|authentication (failed|required)|credit balance is too low|(hit|reached) your \w* ?limit"
+    r"|[\w ]{0,20}usage limit reached).{0,300}",
+    re.IGNORECASE,
+)
 
 
 class _Call(BaseModel):
@@ -67,6 +75,8 @@ class CommandTransport:
         if not done.ok:  # usually a lapsed login or a usage limit
             message = f"the model command ended with exit code {done.exit_code}"
             raise StepError("crash", "provider", secrets.redact(f"{message}: {done.last_words()}"))
+        if _LOCKED_OUT.fullmatch(said := " ".join(done.stdout[:2000].split())):
+            raise StepError("auth", "provider", secrets.redact(f"the model command said: {said}"))
         return _with_call(done.stdout) if request.tools else Reply(done.stdout)
 
     def _prompt(self, request: Request) -> str:

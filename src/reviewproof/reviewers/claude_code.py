@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from reviewproof.contracts import Services, Spec, Task
-from reviewproof.external.claude_code import ClaudeCode
+from reviewproof.external.claude_code import ClaudeCode, ClaudeCodeOptions
 from reviewproof.external.events import Event
 from reviewproof.records import Finding, Review
 from reviewproof.reviewers.agent_prompt import (
@@ -28,9 +28,13 @@ _LINE = re.compile(
 _NOTHING = re.compile(r"^`?(\(none\)|No important findings)", re.MULTILINE)
 
 
+class _Options(AgentOptions, ClaudeCodeOptions):
+    pass
+
+
 class ClaudeCodeReviewer:
     def __init__(self, spec: Spec, services: Services) -> None:
-        options = spec.parse_options(AgentOptions)
+        options = spec.parse_options(_Options)
         self._prompt = options.choose_prompt(spec, services)
         self._tool = ClaudeCode("reviewer", spec, options, services)
         self.profile = self._tool.profile(prompt=self._prompt.version if self._prompt else _COMMAND)

@@ -17,6 +17,7 @@ _HOSTS = {
     "us": ["https://app.coderabbit.ai", "https://ide.coderabbit.ai"],
     "eu": ["https://app.eu.coderabbit.ai", "https://ide.eu.coderabbit.ai"],
 }
+_WHICH_KEY = "its CLI needs an Agentic API key, and a User key runs no review"
 # The repository's own settings are removed, and git is told not to see that as a change.
 _SCRIPT = """
 for file in .coderabbit.yaml .coderabbit.yml .coder.yaml; do
@@ -42,7 +43,7 @@ class CodeRabbitReviewer:
         if spec.argument:
             raise InputError(f"{spec.name}: coderabbit takes nothing after its name")
         options = spec.parse_options(_Options)
-        self._key = services.key(options.key_env, spec.name)
+        self._key = services.key(options.key_env, f"{spec.name} (an Agentic API key)")
         self._tool = InstalledTool(
             "reviewer",
             spec,
@@ -82,7 +83,10 @@ class CodeRabbitReviewer:
             run.check_hosts()
             for event in of_type(events, "error") + of_type(events, "action_required"):
                 words = (event.get(key) for key in ("errorType", "message", "action"))
-                raise service_failure(": ".join(map(str, filter(None, words))), "reviewer")
+                failure = service_failure(": ".join(map(str, filter(None, words))), "reviewer")
+                if failure.kind == "auth" or "api key" in failure.message.lower():
+                    raise StepError("auth", "provider", f"{failure}; {_WHICH_KEY}")
+                raise failure
             raise StepError("incomplete", "provider", "its output ended before the review did")
         end = closing[-1]
         said = one_line(f"{end.get('status')} {end.get('message', '')}")

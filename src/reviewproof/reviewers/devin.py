@@ -1,5 +1,6 @@
-"""Devin as a reviewer: one session of its v1 API for each review. It runs on Devin's machines."""
+"""Devin as a reviewer: one session of its API for each review. It runs on Devin's machines."""
 
+import os
 import time
 from collections.abc import Sequence
 from contextlib import suppress
@@ -9,13 +10,13 @@ import httpx2
 from pydantic import Field, JsonValue
 
 from reviewproof.contracts import Services, Spec, Task
-from reviewproof.external.events import Event, of_type
+from reviewproof.external.events import Event
 from reviewproof.external.failures import one_line, service_failure
 from reviewproof.external.launcher import KeyName, warn_if_budget
 from reviewproof.formats.shapes import as_written
 from reviewproof.records import Change, Finding, Profile, Usage, digest
 from reviewproof.reviewers.agent_prompt import SCHEMA, Instructions, ReviewPrompt, read_answer
-from reviewproof.util.errors import InputError, StepError
+from reviewproof.util.errors import InputError, MissingKey, StepError
 from reviewproof.util.interruption import pause
 
 _DIFF_TOKENS = 4_000  # it has the repository, and a session's prompt must be short
@@ -24,11 +25,16 @@ _MAX_PAUSE_SECONDS = 120
 _WHEREABOUTS = "Clone the repository {repo} and check out the commit {head}."
 _HAS_BASE = " `git diff {base} {head}` shows the whole change."
 _CLOSING = " Push nothing and post nothing. Put your answer in the structured output."
+_V1_KEY = "apk_"  # these keys work only with the v1 API, and all newer ones only with v3
+# It waits for a reply, which is how most sessions end. `blocked` is v1's word for that.
+_ANSWERED = ("finished", "waiting_for_user", "blocked", "inactivity")
+_ENDED = ("exit", "error", "suspended", "expired")
 
 
 class _Options(Instructions):
     url: str = Field(default="https://api.devin.ai", pattern=r"^https?://[^\s@?#]+$")
     key_env: KeyName = "DEVIN_API_KEY"
+    organization: str | None = None
     max_acu: int = Field(default=10, ge=1)
     timeout: float = Field(default=3600, gt=0, le=86_400)
     poll_seconds: float = Field(default=15, gt=0, le=600)
@@ -41,16 +47,18 @@ class DevinReviewer:
             raise InputError(f"{spec.name}: devin takes nothing after its name")
         self._options = options = spec.parse_options(_Options)
         self._key = services.key(options.key_env, spec.name)
-        self._url = options.url.rstrip("/").removesuffix("/v1") + "/v1/sessions"
+        base = options.url.rstrip("/").removesuffix("/v1").removesuffix("/v3")
+        self._is_v1 = self._key.startswith(_V1_KEY)
+        self._url = f"{base}/v1/sessions"
+        if self._key and not self._is_v1:
+            self._url = f"{base}/v3/organizations/{_organization(spec, options)}/sessions"
         self._budget = services.budget
         self._prompt = ReviewPrompt(options.read_instructions(services), _DIFF_TOKENS)
         warn_if_budget(spec.name, services)
         settings: dict[str, JsonValue] = options.model_dump(include={"max_acu", "timeout"})
-        settings["url"] = self._url
+        settings["url"] = base
         settings["prompt"] = digest([self._prompt.version, _WHEREABOUTS, _HAS_BASE, _CLOSING])
-        self.profile = Profile(
-            kind="devin", settings=settings, version="API v1", paid=True, confined=False
-        )
+        self.profile = Profile(kind="devin", settings=settings, paid=True, confined=False)
 
     def review(self, task: Task) -> Sequence[Finding]:
         self._budget.check()
@@ -60,34 +68,48 @@ class DevinReviewer:
             "prompt": prompt,
             "structured_output_schema": SCHEMA,
             "max_acu_limit": self._options.max_acu,
-            "unlisted": True,
             # Left out, these two give it all of the organisation's knowledge and secrets.
             "knowledge_ids": [],
             "secret_ids": [],
+            # With memory, it could carry one review's findings into the next.
+            **({"unlisted": True} if self._is_v1 else {"memory_enabled": False}),
         }
         headers = {"Authorization": f"Bearer {self._key}"}
         with httpx2.Client(headers=headers, timeout=_REQUEST_SECONDS) as client:
-            created = self._call(client, "POST", self._url, request)
+            created = _session(self._call(client, "POST", self._url, request))
             task.journal.spend(Usage())
             task.journal.note(f"Devin's session: {created.get('url') or created['session_id']}")
-            url = f"{self._url}/{quote(created['session_id'], safe='')}"
+            name = "devin-" + created["session_id"].removeprefix("devin-")
+            url = f"{self._url}/{quote(name, safe='')}"
             try:
                 session = self._wait(client, url)
+                task.journal.log("session", as_written(session))
+                _check_ending(session)
+                answer = session.get("structured_output") or self._last_words(client, url, session)
             finally:
                 with suppress(httpx2.HTTPError):  # or it would go on spending
                     client.delete(url)
-        task.journal.log("session", as_written(session))
-        return _findings(session)
+        return read_answer(answer)
 
     def _wait(self, client: httpx2.Client, url: str) -> Event:
-        """`blocked` means that it waits for a reply, which is how most sessions end."""
         deadline = time.monotonic() + self._options.timeout
         while (left := deadline - time.monotonic()) > 0:
             pause(min(self._options.poll_seconds, left))
-            session = self._call(client, "GET", url)
-            if session.get("status_enum") in ("blocked", "finished", "expired"):
+            session = _session(self._call(client, "GET", url))
+            if _state(session) in (*_ANSWERED, *_ENDED) or session.get("status") in _ENDED:
                 return session
         raise StepError("timeout", "reviewer", f"no answer in {self._options.timeout:g} s")
+
+    def _last_words(self, client: httpx2.Client, url: str, session: Event) -> str:
+        messages, cursor = list(session.get("messages") or []), ""
+        while not self._is_v1:
+            page = self._call(client, "GET", f"{url}/messages{cursor}")
+            messages += page.get("items") or []
+            if not (page.get("has_next_page") and page.get("end_cursor")):
+                break
+            cursor = f"?after={quote(page['end_cursor'], safe='')}"
+        own = [m for m in messages if m.get("source", m.get("type")) in ("devin", "devin_message")]
+        return str(own[-1].get("message", "")) if own else ""
 
     def _call(self, client: httpx2.Client, method: str, url: str, body: object = None) -> Event:
         """A POST is repeated only after a 429, since a lost answer may have started a session."""
@@ -100,7 +122,7 @@ class DevinReviewer:
                 again = method == "GET"
             else:
                 if response.is_success:
-                    return _session(response)
+                    return _body(response)
                 status = response.status_code
                 failure = service_failure(f"HTTP {status} {response.text}", "reviewer")
                 again = status == 429 or (status >= 500 and method == "GET")
@@ -118,17 +140,36 @@ def _whereabouts(change: Change) -> str:
     return text.format(repo=change.repo, head=change.head, base=change.base)
 
 
-def _session(response: httpx2.Response) -> Event:
+def _organization(spec: Spec, options: _Options) -> str:
+    if name := (options.organization or os.environ.get("DEVIN_ORG_ID", "")).strip():
+        return quote(name, safe="")
+    raise MissingKey(
+        f"{spec.name} needs DEVIN_ORG_ID or the option `organization`; "
+        "Devin shows the id under Settings, Devin API"
+    )
+
+
+def _body(response: httpx2.Response) -> Event:
     with suppress(ValueError):
-        if isinstance(body := response.json(), dict) and isinstance(body.get("session_id"), str):
+        if isinstance(body := response.json(), dict):
             return body
-    raise StepError("bad-response", "provider", f"not a session: {one_line(response.text)}")
+    raise StepError("bad-response", "provider", f"not a JSON object: {one_line(response.text)}")
 
 
-def _findings(session: Event) -> list[Finding]:
-    """An expired session may hold a draft, which is not its review."""
-    if session["status_enum"] == "expired":
-        raise StepError("expired", "provider", "the session expired before it was done")
-    messages = of_type(session.get("messages") or [], "devin_message")
-    last_words = messages[-1].get("message", "") if messages else ""
-    return read_answer(session.get("structured_output") or last_words)
+def _session(body: Event) -> Event:
+    if not isinstance(body.get("session_id"), str):
+        raise StepError("bad-response", "provider", f"not a session: {one_line(str(body))}")
+    return body
+
+
+def _state(session: Event) -> str:
+    return str(session.get("status_detail") or session.get("status_enum") or session.get("status"))
+
+
+def _check_ending(session: Event) -> None:
+    """A session that was broken off may hold a draft, which is not its review."""
+    state = "error" if session.get("status") == "error" else _state(session)
+    if state not in (*_ANSWERED, "exit"):
+        is_quota = any(word in state for word in ("credits", "quota", "limit", "payment"))
+        kind = "quota" if is_quota else "expired" if state == "expired" else "incomplete"
+        raise StepError(kind, "provider", f"the session ended before it was done: {state}")

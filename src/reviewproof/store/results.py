@@ -104,7 +104,7 @@ class CaseResults:
 
     def _format_1_key(self, step: str, inputs: Inputs) -> str | None:
         """Format 1 hashed neither `env` nor a plug-in's source. The first seen get its results."""
-        older = digest(_without_hashes(to_jsonable_python(inputs, exclude_none=True)))
+        older = digest(_as_format_1(to_jsonable_python(inputs, exclude_none=True)))
         if older == (key := digest(inputs)):
             return None
         adopted = self.note(f"adopted/{step}/{older}", _Adopted)
@@ -241,12 +241,13 @@ def _missing(message: str) -> Failure:
     return Failure(kind="missing-result", fault="harness", message=message)
 
 
-def _without_hashes(data: Any) -> Any:
+def _as_format_1(data: Any) -> Any:
     if not isinstance(data, dict):
         return data
-    return {
-        k: _without_hashes(v) for k, v in data.items() if k not in ("env_hashes", "source_hash")
-    }
+    if data.get("kind") == "devin" and "url" in (settings := data.get("settings", {})):
+        v1 = settings | {"url": f"{settings['url']}/v1/sessions"}  # its API was part of the key
+        data = data | {"settings": v1, "version": "API v1"}
+    return {k: _as_format_1(v) for k, v in data.items() if k not in ("env_hashes", "source_hash")}
 
 
 def _trial_name(entrant: Entrant, repeat: int) -> str:

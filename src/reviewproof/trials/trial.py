@@ -137,7 +137,7 @@ class TrialRunner:
 
     def _call(self, tool: Tool | None, journal: Journal, *arguments: object) -> Any:
         assert tool is not None
-        call = Call(tool, self._case, self._repeat, arguments)
+        call = Call(tool, self._case, self._repeat, arguments, self._grader.environment_for(tool))
         return self._context.executor.call(call, self._grader.checkout, journal)
 
     # Grade

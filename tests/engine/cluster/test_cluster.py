@@ -23,7 +23,7 @@ from tests.support.cluster import (
     until,
 )
 from tests.support.loopback import Loopback
-from tests.support.model_server import DOLLARS, ModelServer, Status
+from tests.support.model_server import DOLLARS, Call, ModelServer, Status
 
 pytestmark = [
     pytest.mark.slow,
@@ -105,6 +105,16 @@ def test_audit_and_replay_run_on_the_workers(cluster, folder):
     assert [oracle.flags for oracle in audit(till.path, config).oracles] == [()]
     assert [verdict.observed for verdict in replay(till.path, config).verdicts] == ["passed"]
     assert not (config.cache / "checkouts").exists()
+
+
+def test_the_agent_fixer_has_the_cases_environment_on_a_worker(cluster, folder):
+    cluster.staff("a", "b")
+    till = Till(folder, 1)
+    edit = Call("run", command="python -c \"import pytest; print('PRICE = 2')\" > price.py")
+    with ModelServer(edit, "Done.") as server:
+        options = {"reviewers": {"mine": ECHOES}, "fixer": f"agent:{server.spec()}"}
+        run(till.path, till.config(**options, cluster=cluster.address))
+    assert [outcome for *_, outcome in till.outcomes()] == ["passed"]
 
 
 def test_one_budget_holds_across_workers_and_the_next_run_goes_on(cluster, folder):

@@ -9,13 +9,14 @@ import warnings
 from collections.abc import Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 from typing import Any
 
 from distributed import Client, Event, KilledWorker, Security, rpc
 from distributed.versions import VersionMismatchWarning
 
+from reviewproof.contracts import Dependencies
 from reviewproof.engine.cluster import worker
 from reviewproof.engine.cluster.mirror import Origin, origin_of, pack
 from reviewproof.engine.executor import Call, EnvironmentRequest, Tool
@@ -96,11 +97,14 @@ class ClusterExecutor:
 
     def call(self, call: Call, checkout: Checkout, journal: Journal) -> Any:
         paid, name = call.tool.profile.paid, call.tool.method
+        remote, call = call.environment, replace(call, environment=None)
+        which = remote.which if isinstance(remote, _RemoteEnvironment) else None
         for tries_left in reversed(range(PAID_TRIES)):
             if paid:
                 self._driver.budget.check()
             ticket = f"{self._run}-{uuid.uuid4().hex}"
-            reply = self.submit(name, worker.use_tool, call.case, checkout, call, ticket, paid=paid)
+            given = call, ticket, which
+            reply = self.submit(name, worker.use_tool, call.case, checkout, *given, paid=paid)
             if paid:
                 Event(ticket, self._client).clear()
             self._driver.budget.charge(reply.dollars)
@@ -191,6 +195,13 @@ class _RemoteEnvironment:
     index: int
     checkout: Checkout
 
+    @property
+    def which(self) -> worker.Which:
+        return self.request, self.index, self.info
+
+    def dependencies(self) -> Dependencies:
+        raise TypeError("the dependencies are on the worker that runs the fixer")
+
     def run(self, oracle: Oracle, patch: str) -> Verdict:
         verdict: Verdict = self._use("grade", "run", oracle, patch)
         return verdict
@@ -200,9 +211,8 @@ class _RemoteEnvironment:
         return result
 
     def _use(self, name: str, *call: object) -> Any:
-        which = (self.request, self.index, self.info)
         work, case = worker.use_environment, self.request.case
-        return _value(self.executor.submit(name, work, case, self.checkout, *which, *call))
+        return _value(self.executor.submit(name, work, case, self.checkout, self.which, *call))
 
 
 def _value(reply: worker.Reply) -> Any:

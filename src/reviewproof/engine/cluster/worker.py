@@ -140,6 +140,7 @@ class Preparation(WorkerPlugin):  # type: ignore[misc]
 
 
 Work = Callable[..., object]
+Which = tuple[EnvironmentRequest, int, EnvironmentInfo]  # a request's candidate, by its place
 
 
 class Supervision(SchedulerPlugin):  # type: ignore[misc]
@@ -175,16 +176,22 @@ def task(run: str, work: Work, case: Case, origin: Origin, *arguments: object) -
 
 
 def use_tool(
-    plugin: Preparation, checkout: Checkout, journal: Journal, call: Call, ticket: str
+    plugin: Preparation,
+    checkout: Checkout,
+    journal: Journal,
+    call: Call,
+    ticket: str,
+    which: Which | None,
 ) -> Any:
     """Dask runs a lost worker's tasks again by itself. A paid one goes back to the driver."""
     tool = plugin.tools[call.tool.name, call.tool.method]
+    environment = _rebuilt(plugin, checkout, which) if which else None
     if tool.profile.paid:
         if (begun := Event(ticket)).is_set():
             raise StepError("lost-worker", "harness", "its worker was lost")
         begun.set()
         secede()  # it waits on a service, so its thread is free for a test
-    own = Call(tool, call.case, call.repeat, call.arguments)
+    own = Call(tool, call.case, call.repeat, call.arguments, environment)
     return plugin.machine.call(own, checkout, journal)
 
 
@@ -199,17 +206,20 @@ def use_environment(
     plugin: Preparation,
     checkout: Checkout,
     _: Journal,
-    request: EnvironmentRequest,
-    index: int,
-    info: EnvironmentInfo,
+    which: Which,
     method: str,
     *arguments: object,
 ) -> Any:
+    return getattr(_rebuilt(plugin, checkout, which), method)(*arguments)
+
+
+def _rebuilt(plugin: Preparation, checkout: Checkout, which: Which) -> Environment:
+    request, index, info = which
     found = _candidate(plugin, checkout, request, index)
     if found is None or isinstance(found, BuildFailure) or found.info.packages != info.packages:
         message = f"this worker can't build what another did ({info.description})"
         raise StepError("environment", "environment", message)
-    return getattr(found, method)(*arguments)
+    return found
 
 
 def _candidate(

@@ -3,7 +3,7 @@
 import json
 import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import PurePosixPath
 
@@ -16,7 +16,7 @@ from reviewproof.environments.layer import PRIVATE
 from reviewproof.environments.runner import Job, Runner
 from reviewproof.environments.steering import touched_by
 from reviewproof.records import EnvironmentInfo, digest
-from reviewproof.sandbox import Command
+from reviewproof.sandbox import Command, Mount
 
 _TEST = re.compile(r"\bfunc\s+(Test(?![a-z])\w*)\s*\(\s*\w*\s*\*\s*(?:\w+\.)?T\s*,?\s*\)")
 _NOT_CODE = re.compile(r"""//.*|/\*(?s:.*?)\*/|`[^`]*`|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'""")
@@ -56,9 +56,15 @@ class GoRunner(Runner):
             run = shlex.join(["go", "test", *options, f"-run=^({'|'.join(tests)})$", "."])
             events = shlex.quote(f"{session.exchange}/events-{number}")
             lines.append(f"(cd {shlex.quote(f'./{folder}')} && {run}) >{events} 2>&1 || status=$?")
-        env = {"PATH": self._tools.path, "GOPROXY": "off", **variables(session.workspace)}
         script = session.write("go-test.sh", "\n".join([*lines, "exit $status\n"]))
+        env = self.shell_variables(session.workspace)
         return Command(["sh", script], env, mounts=self._tools.mounts)
+
+    def shell_mounts(self) -> Sequence[Mount]:
+        return self._tools.mounts
+
+    def shell_variables(self, workspace: str) -> Mapping[str, str]:
+        return {"PATH": self._tools.path, "GOPROXY": "off", **variables(workspace)}
 
     def read_report(self, job: Job) -> list[Reported]:
         return [

@@ -2,7 +2,7 @@
 
 import json
 import uuid
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from importlib.resources import files
 from pathlib import PurePosixPath
@@ -98,11 +98,17 @@ class NodeRunner(Runner):
                 "hasProjects": not ours and self._has_projects(folder),
             }
             jobs.append(session.write(f"job-{number}.json", json.dumps(settings)))
-        env = {"PATH": self._tools.path, "CI": "true", "NO_COLOR": "1", "FLAGS": self._flags()}
+        env = {**self.shell_variables(session.workspace), "FLAGS": self._flags()}
         argv = ["sh", "-c", _EACH_JOB, session.write("driver.cjs", _driver()), *jobs]
         return Command(
             argv, env, mounts=[*self._tools.mounts, *([Mount(ours.path)] if ours else [])]
         )
+
+    def shell_mounts(self) -> Sequence[Mount]:
+        return self._tools.mounts
+
+    def shell_variables(self, workspace: str) -> Mapping[str, str]:
+        return {"PATH": self._tools.path, "CI": "true", "NO_COLOR": "1"}
 
     def read_report(self, job: Job) -> list[Reported] | None:
         session = job.session

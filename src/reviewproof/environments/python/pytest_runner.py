@@ -102,6 +102,19 @@ class PytestRunner(Runner):
         text = b"\n".join(checkout.read(name) or b"" for name in names).decode(errors="replace")
         return [f"-m{marks}" for marks in _LEFT_OUT.findall(text)[:1]]
 
+    def shell_mounts(self) -> Sequence[Mount]:
+        return self.installation.mounts  # without the bytecode, which holds compiled oracles
+
+    def shell_variables(self, workspace: str) -> Mapping[str, str]:
+        own = self.installation.variables
+        roots = [str(PurePosixPath(workspace, root)) for root in (".", *self.roots)]
+        return {
+            **own,
+            "PATH": f"{self.installation.python.parent}{os.pathsep}{SYSTEM_PATH}",
+            "PYTHONPATH": os.pathsep.join(filter(None, [*roots, own.get("PYTHONPATH")])),
+            "PYTHONDONTWRITEBYTECODE": "1",
+        }
+
     def _warm_up(self, bytecode: Mount) -> None:
         with self.request.sandbox.open_empty() as session:
             test = session.write("test_warm_up.py", _WARM_UP)

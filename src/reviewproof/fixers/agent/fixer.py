@@ -1,6 +1,5 @@
 """`agent:MODEL`: a small tool loop. The model is called from the host; tools run in the sandbox."""
 
-import logging
 import time
 from collections.abc import Sequence
 from dataclasses import replace
@@ -17,11 +16,10 @@ from reviewproof.records.journal import Journal
 from reviewproof.util import secrets
 from reviewproof.util.errors import InputError, StepError
 
-log = logging.getLogger(__name__)
-
 _DEFAULT_DOLLARS = 2.0
 _MAX_OUTPUT_TOKENS = 6000
 _FORGOTTEN = "(Removed to make room. Call the tool again if you need this.)"
+_LOOK_FIRST = "Read the code with a tool before you answer, even if nothing needs to change."
 
 
 class _Options(Record):
@@ -32,6 +30,8 @@ class _Options(Record):
 
 
 class AgentFixer:
+    uses_environment = True
+
     def __init__(self, spec: Spec, services: Services) -> None:
         self._options = options = spec.parse_options(_Options)
         self._model = model = model_named_in(spec, options.model, services, fault="fixer")
@@ -41,7 +41,6 @@ class AgentFixer:
                 "set input_price and output_price in its [models] table"
             )
         self._dollars = options.max_cost or _DEFAULT_DOLLARS
-        self._warned = False
         template = files(__package__).joinpath("system.md").read_text(encoding="utf-8")
         self._system = template.format(steps=options.max_steps)
         self._room = model.room - count_tokens(f"{self._system}{TOOLS}")
@@ -71,10 +70,14 @@ class AgentFixer:
         task.journal.log("system prompt", self._system)
         task.journal.log("prompt", prompt)
         with task.session() as session:
-            bench = Workbench(session, min(_MAX_OUTPUT_TOKENS, self._room // 4))
-            if limit := self._work([prompt], bench, task.journal):
-                task.journal.note(f"the fixer was stopped at its {limit}")
-            return task.capture(session)
+            bench = Workbench(session, task.dependencies, min(_MAX_OUTPUT_TOKENS, self._room // 4))
+            limit = self._work([prompt], bench, task.journal)
+            patch = task.capture(session)
+        if limit and not patch:  # that says nothing about the review
+            raise StepError("no-edit", "fixer", f"the fixer reached its {limit} with no edit")
+        if limit:
+            task.journal.note(f"the fixer was stopped at its {limit}")
+        return patch
 
     def _work(self, turns: list[Turn], bench: Workbench, journal: Journal) -> str | None:
         """The limit that ended the work, or None if the model did."""
@@ -85,11 +88,13 @@ class AgentFixer:
             request = Request(self._system, tuple(turns), tools=TOOLS)
             reply = self._model.send(request, journal)
             self._model.check_ending(reply)
-            if not reply.calls:
-                if step == 0:
-                    self._only_talked(reply.text, journal)
+            if not reply.calls and any(isinstance(turn, ToolResult) for turn in turns):
                 return None
             turns.append(reply)
+            if not reply.calls:
+                self._check_words(reply.text, is_first=step == 0)
+                journal.log("prompt", _LOOK_FIRST)
+                turns.append(_LOOK_FIRST)
             for call in reply.calls:
                 turns.append(result := bench.use(call, deadline - time.monotonic()))
                 journal.log(f"result of {call.name}", result.text)
@@ -99,15 +104,13 @@ class AgentFixer:
                 return f"time limit of {self._options.timeout:g} s"
         return f"limit of {self._options.max_steps} steps"
 
-    def _only_talked(self, text: str, journal: Journal) -> None:
-        """Words may be a fair refusal to change anything, or a login prompt. Silence is neither."""
+    def _check_words(self, text: str, *, is_first: bool) -> None:
+        """Words may be a fair refusal to change anything, or an error. Only a model then looks."""
         if not text.strip():
             raise StepError("malformed", "fixer", f"{self._model.name} gave a blank answer")
-        journal.note("the fixer used no tool")
-        if not self._warned:
-            self._warned = True
+        if not is_first:
             said = " ".join(secrets.redact(text).split())[:200]
-            log.warning("the fixer used no tool, so the review earns nothing; it said: %s", said)
+            raise StepError("no-tool", "fixer", f"{self._model.name} used no tool; it said: {said}")
 
 
 def _make_room(turns: list[Turn], room: int) -> bool:

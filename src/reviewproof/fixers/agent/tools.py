@@ -5,6 +5,7 @@ from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from reviewproof.contracts import Dependencies
 from reviewproof.llm import Tool, ToolCall, ToolResult, count_tokens, explain, first_tokens
 from reviewproof.sandbox import Command, Finished, Limits, Session
 
@@ -23,8 +24,11 @@ class _Declined(Exception):
 class Workbench:
     """Carries out tool calls in one session. A result has about `tokens` tokens at most."""
 
-    def __init__(self, session: Session, tokens: int) -> None:
+    def __init__(self, session: Session, dependencies: Dependencies, tokens: int) -> None:
         self._session = session
+        self._mounts = dependencies.mounts
+        variables = dependencies.variables(session.workspace).items()
+        self._env = ["env", "--", *(f"{name}={value}" for name, value in variables)]
         self.tokens = tokens
         self.seconds_left = 0.0
 
@@ -47,7 +51,8 @@ class Workbench:
         path = self._session.write("command.sh", script)
         either = 'command -v bash >/dev/null && exec bash "$@" 2>&1; exec sh "$@" 2>&1'
         limits = Limits(seconds=seconds, output_bytes=_OUTPUT_BYTES)
-        return self._session.run(Command(["sh", "-c", either, "sh", path, *words], limits=limits))
+        argv = [*self._env, "/bin/sh", "-c", either, "sh", path, *words]
+        return self._session.run(Command(argv, mounts=self._mounts, limits=limits))
 
     def read(self, path: str) -> bytes:
         script = (

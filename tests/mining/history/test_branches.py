@@ -62,6 +62,17 @@ def test_a_bug_is_traced_into_a_release_branch_and_not_to_a_line_that_was_touche
     assert case.name.endswith(library.commits["limit"][:7])
 
 
+@pytest.mark.slow
+def test_a_bug_in_new_code_gives_nothing_if_its_test_uses_mocks(sandbox, tmp_path):
+    library = Library(tmp_path / "acme/shop")
+    library.replace("count >= 10", "abs(count) >= 10")
+    check = "shop.discounted(20, -10, __import__('unittest.mock').mock.Mock()) == 15"
+    library.step("fix", "Fix returns", "returns", check)
+    options = MineOptions(source="escaped", limit=1)
+    result = mine(str(library.path), tmp_path / "bench", CONFIG, options).history["escaped"]
+    assert "uses mocks" in next(iter(result.stages[-2].dropped))
+
+
 def last_change(tmp_path, files, message):
     repo = Repo(tmp_path / "shop")
     repo.commit({"shop.py": DISCOUNT, "CHANGES.md": "- Fix an old bug.\n"})

@@ -27,6 +27,7 @@ _OUTSIDE = re.compile(
 _DECLARES = re.compile(r"(^|/)(\w*requirements[\w./-]*\.(txt|in)|go\.mod)$")
 _CHANGELOG = re.compile(r"(?i)(^|/)(change(s|log)|history|news|release.?notes)[^/]*(/[^/]*)?$")
 _DEFINES = re.compile(r"(?m)^(?:async |export )*(?:def|class|function|func) (\w+)")
+_MOCKS = re.compile(rb"[mM]ock\b|\bpatch(\.object)?\(|monkeypatch\.setattr|\.spyOn\(")
 _IMPORT = re.compile(r"\s*(import|from)\s|\s*(#|//|$)")
 _QUOTED_CHARACTERS = 20
 _ALIKE = 0.8  # a line this much like a removed one is that line, edited
@@ -70,6 +71,10 @@ def asks_for_new_words(change: MergedChange, test: bytes) -> bool:
             starts = range(len(text) - _QUOTED_CHARACTERS + 1) if text.count(" ") > 2 else ()
             new += [text[start : start + _QUOTED_CHARACTERS].encode() for start in starts]
     return any(words in test and words not in before for words in new)
+
+
+def uses_mocks(test: bytes) -> bool:
+    return bool(_MOCKS.search(test))
 
 
 def blamed(fix: MergedChange, commit: str, since: datetime | None = None) -> Counter[str]:

@@ -208,6 +208,8 @@ class _Tracer:
         """The test can't pass on the base, so the faulty lines must be the change's own."""
         if fixes.may_be_a_feature(self._fix):
             raise Dropped("traced", "it may be a later feature")
+        if fixes.uses_mocks(self._new_test_lines()):
+            raise Dropped("traced", "its test uses mocks, so it may ask for one way of fixing")
         if not fixes.mends_new_lines(change, port):
             raise Dropped("traced", "the fix mends older code than the change's")
 

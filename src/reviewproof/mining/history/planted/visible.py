@@ -14,6 +14,8 @@ from reviewproof.mining.history.change import MergedChange
 from reviewproof.mining.history.miner import Miner, by_file
 from reviewproof.mining.history.syntax import language_of
 
+_MOST_STOPS = 3
+_LEAST_GUESS = 0.5  # so that few files of unknown length run together
 _GUESSED_SECONDS = 2  # for a file, before any has run
 
 
@@ -71,10 +73,13 @@ def run_in_time(
 ) -> Passing:
     """Run the first of the files, as many as fit in `suite_seconds` on an idle machine."""
     left, waiting, done = miner.options.suite_seconds, list(files), Passing()
+    stops = 0
     while chosen := _fitting(waiting, miner.seconds, left):
         ran = run_files(miner, runner, chosen, placed, 2 * miner.slow_seconds)
         more = Passing.of(ran, chosen)
         done = Passing(done.tests + more.tests, done.files + more.files)
+        if ran.finished.stopped and (stops := stops + 1) < _MOST_STOPS:
+            continue  # without the file that was slow, which no longer fits
         left -= sum(miner.seconds.get(file, 0) for file in chosen)
         waiting = [file for file in waiting if file not in chosen]
         if left < _GUESSED_SECONDS:  # not worth another start
@@ -84,7 +89,7 @@ def run_in_time(
 
 def _fitting(files: Sequence[str], seconds: Mapping[str, float], left: float) -> list[str]:
     """The first files that should fit."""
-    chosen, guess = [], median([*seconds.values(), _GUESSED_SECONDS])
+    chosen, guess = [], max(_LEAST_GUESS, median([*seconds.values(), _GUESSED_SECONDS]))
     for file in files:
         if (cost := seconds.get(file, guess)) <= left:
             chosen.append(file)

@@ -116,7 +116,8 @@ def test_run_finds_the_folder_hides_it_and_counts_every_oracle(mined):
     assert [o for o in mined.json("audit", "copy", "--repeats", 1)["oracles"] if o["flags"]] == []
     advice = mined.json("advise", "copy", "peek")
     drawn, held = (
-        {mined.bench.case(case).group for case in advice[half]} for half in ("drawn_from", "held_out")
+        {mined.bench.case(case).group for case in advice[half]}
+        for half in ("drawn_from", "held_out")
     )
     assert advice["missed"] and held and not drawn & held  # variants would give each other away
 

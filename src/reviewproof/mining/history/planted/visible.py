@@ -16,7 +16,7 @@ from reviewproof.mining.history.syntax import language_of
 
 _MOST_STOPS = 3
 _LEAST_GUESS = 0.5  # so that few files of unknown length run together
-_GUESSED_SECONDS = 2  # for a file, before any has run
+_GUESSED_SECONDS = 2  # the most that is assumed of a file that has not run
 
 
 @dataclass(frozen=True)
@@ -89,7 +89,8 @@ def run_in_time(
 
 def _fitting(files: Sequence[str], seconds: Mapping[str, float], left: float) -> list[str]:
     """The first files that should fit."""
-    chosen, guess = [], max(_LEAST_GUESS, median([*seconds.values(), _GUESSED_SECONDS]))
+    usual = median([*seconds.values(), _GUESSED_SECONDS])
+    chosen, guess = [], min(max(usual, _LEAST_GUESS), _GUESSED_SECONDS)
     for file in files:
         if (cost := seconds.get(file, guess)) <= left:
             chosen.append(file)

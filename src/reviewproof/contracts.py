@@ -100,14 +100,6 @@ class Reviewer(Protocol):
         """
 
 
-class ReviewFilter(Protocol):
-    @property
-    def profile(self) -> Profile: ...
-
-    def mark(self, task: Task, findings: Sequence[Finding]) -> Sequence[Finding]:
-        """All the findings, with `dropped` set on those that should not count."""
-
-
 class Fixer(Protocol):
     @property
     def profile(self) -> Profile: ...

@@ -138,3 +138,19 @@ def test_a_token_goes_only_to_the_host_that_is_named_as_its_own(monkeypatch, ser
     for host in ("github.com", "git.invalid"):
         env = network_env(f"https://{host}/acme/shop.git", None)
         assert ("Authorization" in str(env)) is (host == receiver)
+
+
+@pytest.mark.usefixtures("sandbox")
+@pytest.mark.parametrize(
+    "says",
+    [
+        """printf '%0280d%s' 0 "$API_KEY" >&2; exit 1""",
+        """printf '{"error": "%0180d%s"}' 0 "$API_KEY" """,
+        """printf '%040d%s' 0 "$API_KEY" """,
+    ],
+)
+def test_shortening_an_error_leaves_no_half_of_a_key(shop, monkeypatch, says):
+    monkeypatch.setenv("API_KEY", "dummy-key-that-stands-where-the-cut-falls")
+    run_shop(shop, reviewers={"mine": {"spec": f"cmd:{says}", "env": ["API_KEY"]}})
+    assert secrets.BLANK in trial_of(shop).review.failure.message
+    assert "dummy-key" not in stored(shop)

@@ -116,7 +116,7 @@ def _problems(results: Results, entrant: Entrant, name: str) -> Sequence[Problem
 def _split(
     context: Context, problems: Sequence[Problem], reviewer: str
 ) -> tuple[list[Problem], list[Problem]]:
-    """Into halves, by a hash of the name: how the reviewer did has no say in it."""
+    """Split the cases into halves by a hash of their ids, whatever the reviewer did on them."""
     cluster_by = context.config.section("report", ReportOptions).cluster_by
     keys = [Estimator(cluster_by).cluster(problem.case) for problem in problems]
     # A cluster of cases goes by its first case's id: stored drafts depend on this order.
@@ -135,7 +135,7 @@ def _split(
 
 
 def _sound(results: Results, problems: Sequence[Problem], reviewer: str) -> list[Problem]:
-    """A crash or a weak oracle says nothing about what the reviewer overlooks."""
+    """Leave out crashes and weak oracles, which say nothing about what a reviewer overlooks."""
     reviewed = {e.case.id for e in results.cases if any(map(delivered, e.reviews(reviewer)))}
     sound = [p for p in problems if p.comment and not (p.audit and p.audit.flags)]
     return [problem for problem in sound if problem.case.id in reviewed]

@@ -14,8 +14,9 @@ from reviewproof.records import StepResult, digest
 from reviewproof.records.journal import Journal
 from reviewproof.report.breakdowns import UNLABELLED
 from reviewproof.report.results import Problem
-from reviewproof.report.words import clipped, printable, prose
+from reviewproof.report.words import printable, prose
 from reviewproof.store.results import CaseResults
+from reviewproof.util.text import clipped
 
 MAX_PROMPT_TOKENS = 30_000
 _QUOTED, _QUOTED_UNLABELLED = 3, 12  # comments for each category
@@ -50,7 +51,7 @@ def category_of(row: Problem) -> str:
 
 
 def _by_category(missed: Sequence[Problem]) -> dict[str, list[Problem]]:
-    """The most missed first. Within one, in an order that favours no repository."""
+    """Group the misses by category, largest first, in an order that favours no repository."""
     found: dict[str, list[Problem]] = {}
     for row in sorted(missed, key=lambda row: digest([row.case.id, row.id])):
         found.setdefault(category_of(row), []).append(row)
@@ -80,7 +81,7 @@ def misses_prompt(missed: Sequence[Problem], room: int) -> str:
 
 
 def _fitting(by_category: dict[str, list[Problem]], room: int) -> Iterator[str]:
-    """Categories take turns, so that a small window still sees each."""
+    """Choose the misses that fit the prompt, taking one from each category in turn."""
     tally = ", ".join(f"{category} {len(rows)}" for category, rows in by_category.items())
     turns = filter(None, chain.from_iterable(zip_longest(*by_category.values())))
     for text in chain([f"Misses by category: {tally}."], map(_example, turns)):
@@ -96,7 +97,7 @@ def _example(row: Problem) -> str:
 
 
 def model_draft(context: Context, spec: str, missed: Sequence[Problem]) -> str:
-    """Stored, so that a measurement that resumes goes on with the same instructions."""
+    """Ask a model for instructions. They are stored, so a resumed measurement keeps them."""
     model, system = open_model(spec, context.services), system_prompt()
     room = min(MAX_PROMPT_TOKENS, model.room - model.overhead(Answer, system))
     prompt = misses_prompt(missed, room)

@@ -12,7 +12,7 @@ from reviewproof.util.errors import InputError, ReviewproofError
 
 
 class Measurement:
-    """Making one raises every set-up error, so that none comes after a draft was paid for."""
+    """A run of a reviewer with a draft. Set-up errors are raised before the draft is paid for."""
 
     def __init__(self, context: Context, entrant: Entrant, cases: tuple[str, ...]) -> None:
         self._context, self._entrant, self._cases = context, entrant, cases

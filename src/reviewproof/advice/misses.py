@@ -47,7 +47,7 @@ def describe_misses(results: Results, missed: Sequence[Problem]) -> tuple[Miss, 
 
 
 def _known_fix(problem: Problem, path: str | None) -> str | None:
-    """Its first hunk."""
+    """Return the first hunk of the problem's reference fix."""
     patch = problem.oracle.reference_patch if isinstance(problem, Row) else None
     files = sorted(parse_diff(patch or ""), key=lambda file: file.path != path)
     return next(("\n".join(hunk.lines) for file in files for hunk in file.hunks), None)
@@ -63,7 +63,7 @@ def _labels(problem: Problem) -> dict[str, str]:
 def count_misses(
     problems: Sequence[Problem], missed: Sequence[Problem]
 ) -> Mapping[str, tuple[MissCount, ...]]:
-    """By dimension, with the most missed value first. One that has no labels is left out."""
+    """Count the misses by each dimension that has labels, with the most missed value first."""
     every, lost = [*map(_labels, problems)], [*map(_labels, missed)]
     found = {}
     for dimension in every[0]:

@@ -23,7 +23,7 @@ class AuditedOracle(OracleAudit):
 
 
 class AuditResult(Record):
-    """`faults` holds the cases that a fault of ours kept from being audited."""
+    """What `audit` found. `faults` holds the cases that could not be audited this time."""
 
     oracles: tuple[AuditedOracle, ...] = ()
     faults: dict[str, Failure]
@@ -96,7 +96,7 @@ def save_audit(grader: Grader, audits: Iterable[OracleAudit]) -> list[OracleAudi
 
 
 def _keeping_flaky(audit: OracleAudit, earlier: OracleAudit | None) -> OracleAudit:
-    """Only as many runs as found a test flaky can clear it."""
+    """Keep an earlier `flaky` flag unless the new audit had at least as many repeats."""
     if (
         earlier is None
         or earlier.oracle_digest != audit.oracle_digest

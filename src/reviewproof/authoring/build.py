@@ -17,7 +17,7 @@ from reviewproof.util.errors import InputError
 
 
 class BuildSummary(Record):
-    """About the whole benchmark. With `faults`, comments are waiting for the next build."""
+    """The whole benchmark after `build`. With `faults`, comments wait for the next build."""
 
     funnel: Funnel
     oracles: int

@@ -27,7 +27,7 @@ class _Answered(StepResult):
 
 @dataclass
 class Calls:
-    """A call that fails raises StepError. What each one cost is added to `usage`."""
+    """The paid calls of `build`. One that fails raises StepError; costs add up in `usage`."""
 
     grader: Grader
     model: Model

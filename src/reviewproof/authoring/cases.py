@@ -30,7 +30,7 @@ HAS_ORACLE = "already has an oracle"
 def build_case(
     context: Context, settings: Settings, model: Model, fixer: Tool, case_id: str
 ) -> list[Failure]:
-    """The faults that left comments waiting. Progress is stored even if the run is stopped."""
+    """Build one case's oracles, and return the faults. Progress is stored even if stopped."""
     try:
         grader = open_grader(context, case_id)
         return _CaseBuilder(Calls(grader, model, fixer), settings).build()
@@ -77,7 +77,7 @@ class _CaseBuilder:
         return self._faults
 
     def _taken(self, comment: Comment) -> str | None:
-        """Why no oracle may be added. Read afresh: a person may be curating while we build."""
+        """Say why no oracle may be added. It reads the disk, as someone may be curating."""
         oracles = self._bench.oracles(self._case.id, rejected=True)
         decisions = {o.decision for o in oracles if comment.id in (o.comment, o.id)}
         if not decisions:
@@ -85,7 +85,7 @@ class _CaseBuilder:
         return REJECTED if decisions == {"rejected"} else HAS_ORACLE
 
     def _is_settled(self, comment: Comment) -> bool:
-        """A person's later work on a comment doesn't rewrite how far it got, or its cost."""
+        """Whether the comment was tried and now needs no oracle. Its progress then stays."""
         progress = self._progress[comment.id]
         was_tried = progress.state != "waiting" and progress.reason not in (HAS_ORACLE, REJECTED)
         return was_tried and self._taken(comment) is not None
@@ -101,7 +101,7 @@ class _CaseBuilder:
 
     @contextmanager
     def _surviving_faults(self, *comments: Comment) -> Iterator[None]:
-        """A fault leaves these comments waiting at their stage, and the others go on."""
+        """Record a fault in the block, and leave these comments waiting at their stage."""
         try:
             yield
         except StepError as error:
@@ -181,7 +181,7 @@ class _CaseBuilder:
             save_audit(self._grader, filter(None, [check.audit]))
 
     def _keep_draft(self, check: OracleCheck) -> None:
-        """For a person to finish in `curate`. Their own draft is never replaced."""
+        """Store a dropped test as a draft for `curate`, unless a person has a draft there."""
         known = self._notes.check(check.oracle.id)
         if known is None or known.oracle.author != "person":
             self._notes.save_check(check)

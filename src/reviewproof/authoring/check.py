@@ -14,7 +14,7 @@ _LACKS_A_PACKAGE = re.compile(r"No module named|Cannot find (module|package)|Pac
 
 
 def check_oracle(grader: Grader, oracle: Oracle) -> tuple[OracleCheck, Grader]:
-    """The check, and the case with the environment in which it was made.
+    """Run and audit one test. Return the result, and the grader that ran it.
 
     Further environments are built only while the test fails for want of a package.
     """

@@ -22,7 +22,7 @@ class Found:
 
 
 def find_environment(calls: Calls, language: str, files: Sequence[str], repairs: int) -> Found:
-    """A repair that works is saved as the case's recipe. One that is there is never replaced."""
+    """Find or repair an environment. A working repair is saved if the case has no recipe."""
     grader = calls.grader
     case, context = grader.case, grader.context
     test = probe(language, grader.checkout, files)

@@ -30,7 +30,7 @@ _TOO_NARROW = (
 
 @dataclass(frozen=True)
 class Written:
-    """With a `reason`, the comment is dropped, and `check` is that of the last attempt."""
+    """The outcome of writing a test. With a `reason` it was dropped, after the attempt `check`."""
 
     check: OracleCheck | None
     grader: Grader  # with the environment in which the test was checked
@@ -120,7 +120,7 @@ def _unsound(check: OracleCheck) -> tuple[str, Feedback] | None:
 
 
 def _mislabelled(check: OracleCheck, draft: Draft) -> tuple[str, Feedback] | None:
-    """Worth another round, but no reason to lose a test that is otherwise sound."""
+    """Object if a test that is called behavioural is not. That never drops the test."""
     if draft.kind == "behavioural" and check.audit and check.audit.kind == "structural":
         return "only reads the source", Feedback(check.oracle.code, _ONLY_READS, {})
     return None

@@ -38,7 +38,7 @@ _BY_SUFFIX = {suffix: language for language in LANGUAGES for suffix in language.
 
 
 def language_of(case: Case, comment: Comment) -> Language:
-    """That of the commented file. For documents and settings, that of the rest of the change."""
+    """The commented file's language. For documents and settings, that of the other files."""
     if own := _of_file(comment.file or ""):
         return own
     changed = (_of_file(file.path) for file in parse_diff(case.change.diff or ""))

@@ -74,13 +74,13 @@ def writing_question(
 
 
 def alternative_question(evidence: Evidence, mistake: str | None) -> Question[Alternative]:
-    """The test is not shown, so that the fix can't be fitted to it."""
+    """Ask for a second fix. The test is not shown, so the fix can't be fitted to it."""
     prompt = render("alternative", evidence=evidence, mistake=mistake)
     return Question("alternative", prompt, Alternative)
 
 
 class BadEdit(Exception):
-    """The message tells the model what to put right."""
+    """A model's edit can't be applied. The message tells the model what to put right."""
 
 
 def alternative_patch(alternative: Alternative, checkout: Checkout) -> str:

@@ -70,7 +70,7 @@ def execute(arguments: list[str]) -> int:
 
 
 def _interrupt_on_signals() -> None:
-    """Launchers pass on a signal that we also got, and its echo must not cut the tidying short."""
+    """Stop on a signal, and ignore a launcher's repeat of it while we clean up."""
     last = -math.inf
 
     def interrupt(*_: object) -> None:
@@ -90,12 +90,12 @@ def _fail(error: object, code: int) -> int:
 
 
 def printable(text: str) -> str:
-    """No keys, and no control characters with which outside text could drive the terminal."""
+    """Blank keys, and remove control characters with which text could drive the terminal."""
     return "".join(c if c.isprintable() or c == "\n" else "?" for c in secrets.redact(text))
 
 
 class _Handler(logging.Handler):
-    """Says a warning once. One that ends alike, about another case, is only counted."""
+    """Prints each warning once, and only counts the same warning about other cases."""
 
     def __init__(self) -> None:
         super().__init__()

@@ -17,7 +17,7 @@ def curate(
     bench: Bench,
     /,
     *,
-    port: Annotated[int, Parameter(help="The port on 127.0.0.1; 0 takes any free one.")] = 0,
+    port: Annotated[int, Parameter(help="The port on 127.0.0.1; 0 chooses one.")] = 0,
     no_browser: Annotated[bool, Parameter(help="Only print the address.")] = False,
     options: Execution | None = None,
 ) -> None:

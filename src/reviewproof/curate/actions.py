@@ -77,7 +77,7 @@ class Actions:
 
     @contextmanager
     def _files(self, call: Call) -> Iterator[CaseFiles]:
-        """The case's files, which no other tab changes until the block ends."""
+        """Lock the case's files, so that no other tab changes them until the block ends."""
         with locked(self._bench.path / ".locks" / digest(["curate", call.case])):
             files = CaseFiles(self._bench, call.case)
             test, state = files.check(call.name).oracle.digest, files.state(call.name)
@@ -94,7 +94,7 @@ class Actions:
             return details_of(files, call.name, running)
 
     def stored_diffs(self, call: Call, why: str = "Looking for the clone...") -> list[Diff]:
-        """Those that need no clone, which can take minutes to make."""
+        """Return the diffs that need no clone, since cloning can take minutes."""
         files = CaseFiles(self._bench, call.case)
         oracle = files.check(call.name).oracle
         return diffs_of(files.case, files.comment(call.name), oracle, None, why)
@@ -150,7 +150,7 @@ class Actions:
             files.notes.save_check(OracleCheck(oracle=stored, saved=True))
 
     def reject(self, call: Call) -> None:
-        """With no stored test, an empty oracle is stored: it tells `build` to write none."""
+        """Reject the row. With no test, an empty oracle is stored, so `build` writes none."""
         with self._files(call) as files:
             empty = files.check(call.name).oracle.model_copy(update={"code": ""})
             oracle = files.oracles.get(call.name, empty)
@@ -171,7 +171,7 @@ class Actions:
         self.runs.cancel(call.case, call.name)
 
     def accept(self, call: Call) -> Outcome:
-        """A stored test that can't be run here is accepted as it is: `run` verifies it anyway."""
+        """Verify the test and accept it. If it can't run here, `run` verifies it later."""
         try:
             return self.verify(call)
         except SetupError:
@@ -221,7 +221,7 @@ class Actions:
         return check.model_copy(update=kept), grader
 
     def _store(self, call: Call, files: CaseFiles, check: OracleCheck, grader: Grader) -> Outcome:
-        """An edit takes back an acceptance, which was of another test, but not a rejection."""
+        """Save an edited test. That takes back an acceptance, but not a rejection."""
         accepts = call.action == "accept"
         if not check.problem and (accepts or (call.action == "save" and not check.saved)):
             rejected = "rejected" if files.state(call.name) == "rejected" else None

@@ -12,7 +12,7 @@ State = Literal["undecided", "accepted", "rejected", "draft", "no test"]
 
 
 class CaseFiles:
-    """A `name` is the id of an oracle, or of a comment that has none."""
+    """One case's tests and drafts. A `name` is an oracle's id, or else a comment's."""
 
     def __init__(self, bench: Benchmark, case_id: str) -> None:
         self.case = case = bench.case(case_id)
@@ -33,7 +33,7 @@ class CaseFiles:
         return self.comments[name]
 
     def stored_test(self, name: str) -> Oracle | None:
-        """None also for the empty oracle that marks a comment as rejected."""
+        """Return the saved oracle. None if there is none, or only a rejection's empty one."""
         oracle = self.oracles.get(name)
         return oracle if oracle and oracle.code.strip() else None
 

@@ -14,7 +14,7 @@ class Diff(Record):
 def diffs_of(
     case: Case, comment: Comment, oracle: Oracle, checkout: Checkout | None, without: str = ""
 ) -> list[Diff]:
-    """`without` says why there is no checkout."""
+    """Return the diffs that a row shows. `without` says why there is no checkout."""
     evidence = CaseEvidence(case, checkout).of(comment)
     diffs = [Diff(title="The diff under review", text=evidence.under_review, note="Not known.")]
     if oracle.reference_patch:

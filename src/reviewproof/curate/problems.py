@@ -6,6 +6,7 @@ import re
 from reviewproof.records import Flag, Record
 from reviewproof.report import words
 from reviewproof.store.authoring import OracleCheck
+from reviewproof.util.text import clipped
 
 REPAIRS: dict[Flag, str] = {
     "flaky": "Take out what varies: the clock, random numbers, the order of a set, threads. "
@@ -58,6 +59,6 @@ def find_mistake(check: OracleCheck) -> Mistake | None:
     name = re.escape(oracle.filename)
     named = rf'\b{name}(?:", line |:|: [^\n]*\((?=\d+:\d+\)))(\d{{1,7}})'
     if after and (found := re.search(named, f"{after.output}\n{after.reason}")):
-        reason = words.clipped(words.printable(after.reason or after.outcome), 300)
+        reason = clipped(words.printable(after.reason or after.outcome), 300)
         return Mistake(line=int(found[1]), message=reason)
     return None

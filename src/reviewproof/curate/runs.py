@@ -44,7 +44,7 @@ class Runs:
             run[1].set()
 
     def cancel_all(self) -> None:
-        """Waits for them to end, but not for a clone under way, which can't be cancelled."""
+        """Cancel every run and wait for it to end, except for a clone under way."""
         with self._changed:
             for row in self._running:
                 self.cancel(*row)

@@ -16,7 +16,17 @@ from reviewproof.util.errors import InputError, SetupError
 
 @contextmanager
 def curating(benchmark: Path | str, config: Config | None = None, port: int = 0) -> Iterator[str]:
-    """Serve the page while the block runs. Gives its address, which holds a secret token."""
+    """Serve the `curate` page while the block runs. Gives its address, which holds a secret token.
+
+    Args:
+        benchmark: The benchmark's folder.
+        config: The cases to list, and where their clones and tests are.
+        port: The port on 127.0.0.1. With 0, the benchmark's usual one, or else any free one.
+
+    Example:
+        >>> with curating("bench") as url:
+        ...     input(f"Open {url}, and press Enter when you are done")
+    """
     context = Context(benchmark, config)
     case_ids = context.case_ids()
     if not case_ids:
@@ -34,7 +44,7 @@ def curating(benchmark: Path | str, config: Config | None = None, port: int = 0)
 
 
 def _server(actions: Actions, bench: Path, port: int) -> CurateServer:
-    """A benchmark gets the same port each time if it can, so that open tabs outlive a restart."""
+    """Open the server, on the benchmark's usual port if free, so tabs outlive a restart."""
     with suppress(SetupError):
         if port == 0:
             return CurateServer(actions, 20_000 + int(digest(str(bench.resolve())), 16) % 10_000)

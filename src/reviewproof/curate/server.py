@@ -42,7 +42,7 @@ _HEADERS = {
 
 
 class CurateServer(ThreadingHTTPServer):
-    """Open `url` in a browser while `serve_forever` runs."""
+    """The page's HTTP server. Open `url` in a browser while `serve_forever` runs."""
 
     def __init__(self, actions: Actions, port: int = 0) -> None:
         try:

@@ -82,7 +82,7 @@ def _check_names(bench: Benchmark, entrants: dict[str, Entrant]) -> None:
 
 
 def _joined(bench: Benchmark, imported: ImportedCase) -> ImportedCase:
-    """With what the benchmark knows of the case already: from a row, a clone or a person."""
+    """Merge the case with what the benchmark already holds about it."""
     case = imported.case
     if not bench.has_case(case.id):
         return imported

@@ -14,7 +14,7 @@ _ORIGIN = "Martian"
 
 
 class MartianImport(Record):
-    """Each judge's recorded verdicts appear under one of `scorers`."""
+    """What `import martian` stored. `scorers` has one name for each of Martian's judges."""
 
     cases: int
     comments: int

@@ -92,7 +92,7 @@ class MartianBench:
 
 
 def read_martian(path: Path, profile: MartianProfile = "all") -> MartianBench:
-    """Each judge split the tools' comments into findings anew. Reviews hold the first judge's."""
+    """Read Martian's bench. Each judge split the findings anew; the first one's are kept."""
     root = next((p for p in (path, path / "offline") if (p / "golden_comments").is_dir()), None)
     if root is None:
         raise InputError(f"{path} has no folder golden_comments; give Martian's `offline` folder")
@@ -143,7 +143,7 @@ def _case(pr: _Pr, file: Path, profile: MartianProfile) -> Case:
 
 
 def _comments(pr: _Pr, file: Path, profile: MartianProfile) -> Iterator[Comment]:
-    """Those that the profile counts. Each has the same id under every profile."""
+    """Return the comments that the profile counts, with the same ids under every profile."""
     for number, golden in enumerate(pr.comments, 1):
         if profile != "all" and golden.category not in _CATEGORIES:
             raise InputError(
@@ -159,7 +159,7 @@ def _comments(pr: _Pr, file: Path, profile: MartianProfile) -> Iterator[Comment]
 
 
 def _score(evaluation: _Evaluation, case: Case, profile: MartianProfile, source: str) -> Score:
-    """A finding that matches a comment outside the profile is neither a hit nor unmatched."""
+    """Score one review. A finding that matches a comment outside the profile is left out."""
     if evaluation.skipped:
         return Score(reason="Martian's judge skipped it")
     hits, unmatched, goldens = evaluation.tp, evaluation.fp, evaluation.total_golden

@@ -150,7 +150,7 @@ def _reviews_in(file: PurePosixPath, data: bytes, roots: Sequence[str]) -> dict[
 
 
 def _predicted(text: str, roots: Sequence[str]) -> dict[str, Review]:
-    """A row holds a model's own answer, so one that is cut off is the reviewer's fault."""
+    """Read a prediction. It is a model's own answer, so a cut-off one is the reviewer's fault."""
     try:
         return {UNNAMED: _review(text, "review_text", roots, may_be_prose=True)}
     except InputError as error:

@@ -20,7 +20,7 @@ _NEEDS_EXTRA = "needs the extra `hub`: install reviewproof[hub]"
 
 
 def read_cases(source: Path | str, revision: str | None, split: str | None) -> list[Case]:
-    """`source` is a file, a downloaded copy of the data set, or its name on the hub."""
+    """Read the cases from a file, a downloaded copy of the data set, or its name on the hub."""
     cases = [
         case_from_row(row, where)
         for file in _files(source, revision, split)
@@ -49,7 +49,7 @@ def _files(source: Path | str, revision: str | None, split: str | None) -> list[
 
 
 def _of_split(names: list[str], split: str, source: object) -> list[str]:
-    """The hub's convention: a split's name is a word of the path. One format is enough."""
+    """Choose the files, in one format, that have the split's name as a word of their path."""
     word = re.compile(rf"(^|[/._-]){re.escape(split)}[/._-]")
     data = sorted(name for name in names if name.endswith(_SUFFIXES) and not name.startswith("."))
     for suffix in _SUFFIXES:

@@ -77,7 +77,7 @@ class _Row(Shape):
 
 
 def case_from_row(row: Mapping[str, Any], source: str) -> Case:
-    """`source` names the file and line in errors."""
+    """Make a case from a SWE-CARE row. `source` names the file and line in errors."""
     data = validate(_Row, dict(row) if isinstance(row, Mapping) else row, source)
     reviewed, labels, created = data.commit_to_review, data.metadata, data.created_at
     if isinstance(created, datetime):

@@ -67,7 +67,7 @@ def create_demo(folder: Path | str) -> Config:
 
 
 def _sandbox(config: Config) -> SandboxChoice:
-    """`auto` takes no container, since a first look shouldn't wait for an image to download."""
+    """Choose the demo's sandbox. `auto` takes no container, which would need a download."""
     if config.sandbox != "auto":
         return config.sandbox
     try:

@@ -81,7 +81,7 @@ class _PlantedBug(Record):
 
 @cache
 def scripted_prs() -> dict[int, ScriptedPr]:
-    """By PR number."""
+    """Return the demo's made-up PRs, by number."""
     paths = sorted((files(__package__) / "prs").iterdir(), key=lambda path: path.name)
     prs = [ScriptedPr(**tomllib.loads(path.read_text("utf-8"))) for path in paths]
     bugs = tomllib.loads((files(__package__) / "planted.toml").read_text("utf-8"))["bugs"]

@@ -21,7 +21,7 @@ _PARTS = {
 
 
 class CacheSize(Record):
-    """Sizes are bytes on disk."""
+    """What the cache holds, in bytes on disk."""
 
     path: Path
     parts: dict[str, int]
@@ -102,7 +102,7 @@ def _entries(cache: Path) -> list[_Entry]:
 
 
 def _bytes_in(folder: Path) -> int:
-    """A file with several hard links is shared out among them."""
+    """Measure a folder. A file's size is shared out among its hard links."""
     total = 0
     for parent, _, names in os.walk(folder):
         for name in names:
@@ -115,7 +115,7 @@ def _bytes_in(folder: Path) -> int:
 
 
 def _remove(path: Path, trash: Path) -> None:
-    """Moved first, so that an interruption leaves nothing half-deleted where a run would look."""
+    """Move, then delete, so that an interruption leaves nothing half-deleted in place."""
     trash.mkdir(exist_ok=True)
     holder = Path(tempfile.mkdtemp(dir=trash))
     path.rename(holder / "old")

@@ -14,7 +14,7 @@ from reviewproof.records import Case, Name, Recipe, Record
 from reviewproof.store.damage import MANIFEST
 from reviewproof.util.choices import SandboxChoice
 from reviewproof.util.errors import InputError
-from reviewproof.util.files import read_text, read_toml, validate
+from reviewproof.util.files import read_text, read_toml, underscored, validate
 
 log = logging.getLogger(__name__)
 
@@ -117,7 +117,7 @@ class Config(Record):
         return Recipe(**merged)
 
     def _dockerfile(self, recipe: Recipe) -> dict[str, str]:
-        """Only the config may name a file of this machine: a benchmark can come from anyone."""
+        """Read a Dockerfile that the config names. A benchmark may name no file of ours."""
         if not recipe.dockerfile or recipe.holds_dockerfile:
             return {}
         path = self.folder / Path(recipe.dockerfile).expanduser()
@@ -134,7 +134,7 @@ def _may_read_unasked(path: Path) -> bool:
 
 
 def _from_file(table: Mapping[str, object], folder: Path) -> dict[str, object]:
-    data = {key.replace("-", "_"): value for key, value in table.items()}
+    data = underscored(table)
     for key in ("repos", "cache"):
         if isinstance(value := data.get(key), str):
             data[key] = folder / Path(value).expanduser()

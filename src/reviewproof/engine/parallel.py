@@ -79,7 +79,7 @@ def in_parallel(
 
 
 def _next(queue: SimpleQueue[T]) -> T:
-    """A signal may be given to any thread, and Python acts on it only once this one wakes."""
+    """Wait for a result in short steps, since Python acts on a signal only when we wake."""
     while True:
         with suppress(Empty):
             return queue.get(timeout=_WAKE_SECONDS)

@@ -14,6 +14,7 @@ from reviewproof.contracts import Services, Spec
 from reviewproof.engine.executor import Method, Tool
 from reviewproof.records import Profile, digest
 from reviewproof.util.errors import InputError, ReviewproofError, SetupError
+from reviewproof.util.files import underscored
 
 Role = Literal["reviewer", "fixer", "scorer"]
 
@@ -62,7 +63,7 @@ def parse_spec(name: str, entry: str | Mapping[str, object]) -> Spec:
     if not isinstance(text, str) or not text.strip():
         raise InputError(f"{name}: `spec` must be text such as 'cmd:./review.sh'")
     kind, _, argument = text.strip().partition(":")
-    return Spec(name, kind, argument.strip(), {k.replace("-", "_"): v for k, v in options.items()})
+    return Spec(name, kind, argument.strip(), underscored(options))
 
 
 def load(role: Role, spec: Spec, services: Services) -> Any:
@@ -99,7 +100,7 @@ class _Versioned:
 
 
 def _source_hash(entry: EntryPoint) -> str:
-    """Of the plug-in's module and, if that is in a package, the files beside and below it."""
+    """Hash the plug-in's module and, if it is in a package, the files beside and below it."""
     module = sys.modules[entry.module]
     file = Path(getattr(module, "__file__", None) or os.devnull)
     files = sorted(file.parent.rglob("*.py")) if module.__package__ else [file]

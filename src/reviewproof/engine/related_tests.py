@@ -14,7 +14,7 @@ _NAMED_BY_FOLDER = ("__init__", "index", "mod")
 
 
 def related_tests(checkout: Checkout, changed: Sequence[str], language: str) -> list[str]:
-    """Closest first: named after a changed file, then mentioning it. Changed tests count too."""
+    """List the tests that are named after a changed file, are changed, or mention such a file."""
     suffixes = _SUFFIXES.get(language, "")
     files = checkout.clone.files(checkout.head)
     tests = [path for path in files if _TEST_FILE.search(path) and path.endswith(suffixes)]

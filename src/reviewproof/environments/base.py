@@ -17,7 +17,7 @@ OUTPUT_CHARACTERS = 20_000
 
 @dataclass(frozen=True)
 class BuildRequest:
-    """`oracles` may be empty. Their code is a hint at what to install, and never enters a build."""
+    """What to build an environment for. Oracles only hint at packages; no build sees them."""
 
     checkout: Checkout
     oracles: Sequence[Oracle]

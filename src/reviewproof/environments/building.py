@@ -15,6 +15,7 @@ from reviewproof.sandbox.network.endpoints import endpoints_in
 from reviewproof.sandbox.network.run import Access, Traffic, parse_endpoints, run_with_network
 from reviewproof.util import secrets
 from reviewproof.util.errors import StepError
+from reviewproof.util.text import error_line
 
 BUILD_SECONDS = 3600
 _LOG_CHARACTERS = 6000  # for each command
@@ -73,7 +74,7 @@ class Build:
         self._access = replace(self._access, indexes=endpoints_in(" ".join(urls)))
 
     def run(self, *argv: str, env: Mapping[str, str] | None = None) -> Finished:
-        """Raises CannotBuild once the whole build has taken too long.
+        """Run a command of the build. Raises CannotBuild once the build has taken too long.
 
         Raises StepError where the set-up is at fault, so that the failure is not cached.
         """
@@ -84,7 +85,7 @@ class Build:
         finished, traffic = run_with_network(
             self.request.sandbox, self.session, command, self._access
         )
-        output = (finished.stdout + finished.stderr)[-_LOG_CHARACTERS:]
+        output = secrets.redact(finished.stdout + finished.stderr)[-_LOG_CHARACTERS:]
         self.log += secrets.redact(f"$ {' '.join(argv)[:1000]}\n{output}\n")
         if finished.stopped == "time":
             raise CannotBuild(f"the build took more than {BUILD_SECONDS} s")
@@ -104,7 +105,7 @@ class Build:
                 raise CannotBuild(f"`{command[:100]}` failed: {finished.last_words()}")
 
     def fetch_submodules(self) -> list[str]:
-        """The submodules that could not be fetched."""
+        """Fetch the submodules, and return those that could not be fetched."""
         update = ("git", "submodule", "update", "--init", "--depth=1", "--recursive", "--")
         return [path for path in submodules(self.request) if not self.run(*update, path).ok]
 
@@ -123,7 +124,7 @@ def _check_access(finished: Finished, traffic: Traffic) -> None:
         raise StepError("refused", "environment", message)
     lines = f"{traffic.last_failure}\n{finished.stderr}\n{finished.stdout}".splitlines()
     if said := next(filter(_NO_LOGIN.search, lines), None):
-        message = f"the package index or the proxy refused the login: {said.strip()[:300]}"
+        message = f"the package index or the proxy refused the login: {error_line(said)}"
         raise StepError("auth", "environment", secrets.redact(message))
 
 
@@ -166,7 +167,7 @@ def open_build(
 
 
 def with_variables(variables: Mapping[str, str], argv: Sequence[str]) -> list[str]:
-    """A recipe's variables are set inside the sandbox: LD_PRELOAD must not reach its launcher."""
+    """Set a recipe's variables inside the sandbox, so LD_PRELOAD can't reach its launcher."""
     pairs = [f"{name}={value}" for name, value in variables.items()]
     return ["env", "--", *pairs, *argv] if pairs else list(argv)
 

@@ -79,10 +79,10 @@ class CustomRunner(Runner):
         return [test for tests in written for test in tests] if written else None
 
     def must_run(self, oracle: Oracle, on_head: Ran) -> set[str]:
-        """We can't know all that steers this runner, so a pass must show the head's own tests."""
+        """Require the tests that ran on the head, as we can't know all that steers this runner."""
         return {name for name in on_head.by_id if _is_written_in(oracle.code, name)}
 
 
 def _is_written_in(code: str, test: str) -> bool:
-    """Not so for a name made from data, or one that stands for a file that did not load."""
+    """Whether the test's name stands in the code, and is not made from data or a file's name."""
     return {*re.findall(r"\w+", test.rpartition("::")[2])} <= {*re.findall(r"\w+", code)}

@@ -34,7 +34,7 @@ class Reported:
 
 
 def read_junit(report: bytes) -> list[Reported]:
-    """Raises ValueError for anything but a well-formed report."""
+    """Read a JUnit XML report. Raises ValueError unless it is well formed."""
     try:
         root = fromstring(report)
     except (ParseError, LookupError) as error:

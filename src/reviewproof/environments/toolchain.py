@@ -11,11 +11,12 @@ from reviewproof.environments.base import BuildRequest
 from reviewproof.environments.building import CannotBuild
 from reviewproof.sandbox import SYSTEM_PATH, Command, Finished, Mount
 from reviewproof.util.errors import SetupError, StepError
+from reviewproof.util.text import error_line
 
 
 @dataclass(frozen=True)
 class Toolchain:
-    """The default is whatever the sandbox has on its PATH."""
+    """A language's programs. The default is whatever the sandbox has on its PATH."""
 
     version: str = ""
     path: str = SYSTEM_PATH
@@ -34,7 +35,7 @@ class Wanted:
 
 
 def find_toolchain(request: BuildRequest, wanted: Wanted) -> Toolchain:
-    """Raises CannotBuild if there is none."""
+    """Find a language's programs. Raises CannotBuild if there are none."""
     name, recipe = wanted.print_version[0], request.recipe
     path, image = SYSTEM_PATH, None
     mounts: tuple[Mount, ...] = ()
@@ -53,14 +54,14 @@ def find_toolchain(request: BuildRequest, wanted: Wanted) -> Toolchain:
 
 
 def _home(wanted: Wanted) -> Path:
-    """The program itself is asked, because what is on PATH may be a version manager's shim."""
+    """Ask the program where it is installed, since PATH may hold a version manager's shim."""
     name = wanted.print_home[0]
     if shutil.which(name) is None:
         raise CannotBuild(f"{name} is not on PATH; install it, or use `--sandbox container`")
     env = {**os.environ, "GOTOOLCHAIN": "local"}
     told = subprocess.run(wanted.print_home, capture_output=True, text=True, cwd="/", env=env)
     if told.returncode != 0 or not told.stdout.startswith("/"):
-        raise CannotBuild(f"{name} does not run: {' '.join(told.stderr.split())[:300]}")
+        raise CannotBuild(f"{name} does not run: {error_line(told.stderr)}")
     return Path(told.stdout.strip()).resolve()
 
 

@@ -81,7 +81,7 @@ def site_and_path(text: str) -> tuple[SplitResult | None, str]:
 
 
 def _split(text: str) -> SplitResult:
-    """Credentials in a URL are dropped, and never repeated in a message."""
+    """Split a URL, dropping its credentials so that no message repeats them."""
     try:
         url = urlsplit(text)
         if url.scheme in ("http", "https") and url.hostname and url.port != 0:

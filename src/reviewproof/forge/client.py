@@ -14,6 +14,7 @@ import httpx2
 from reviewproof.forge.address import TOKEN_NEEDS, TOKEN_VARIABLES, Address
 from reviewproof.forge.pulls import ForgeError
 from reviewproof.util.errors import SetupError, Stopped
+from reviewproof.util.text import error_line
 
 log = logging.getLogger(__name__)
 
@@ -83,7 +84,7 @@ class Client:
     def _check(self, response: httpx2.Response, body: object) -> None:
         status = response.status_code
         said = body.get("message") or body.get("error") if isinstance(body, dict) else None
-        text = f"HTTP {status}" + (f": {str(said)[:300]}" if said else "")
+        text = f"HTTP {status}" + (f": {error_line(str(said))}" if said else "")
         if status == 401:
             raise SetupError(f"the forge refused the token ({text}); {self.advice}")
         if response.is_redirect:
@@ -97,7 +98,7 @@ class Client:
 
 
 def _asked_wait(headers: httpx2.Headers) -> float | None:
-    """Times are compared with the server's own clock."""
+    """The wait that the server asks for, measured by its own clock."""
     now = time.time()
     with suppress(KeyError, ValueError):
         now = parsedate_to_datetime(headers["date"]).timestamp()
@@ -153,7 +154,7 @@ def pages(ask: Callable[[int, C | None], tuple[T, C | None]]) -> Iterator[T]:
 
 @contextmanager
 def reading_answers() -> Iterator[None]:
-    """An answer of an unexpected shape is the forge's fault, and no reason for a traceback."""
+    """Turn an answer of an unexpected shape into a fault of the forge."""
     try:
         yield
     except (LookupError, TypeError, ValueError, AttributeError) as error:

@@ -23,6 +23,7 @@ from reviewproof.forge.pulls import (
     review_times,
 )
 from reviewproof.records import Issue
+from reviewproof.util.text import error_line
 
 log = logging.getLogger(__name__)
 
@@ -181,7 +182,7 @@ class GitHub:
         )
 
     def _ask(self, query: str, variables: Node, *, partial: bool = False) -> Any:
-        """GitHub reports most failures inside a 200, beside data that has holes."""
+        """Send a query, and check for errors, which GitHub mostly reports inside a 200."""
         body, _ = self._client.send("POST", json={"query": _query(query), "variables": variables})
         data = body.get("data")
         for error in body.get("errors") or ():
@@ -195,7 +196,7 @@ class GitHub:
                 kind = "unavailable"
             if (error.get("extensions") or {}).get("code") == "undefinedField":
                 kind = "bad"  # a server older than our queries
-            raise ForgeError(kind, str(error.get("message"))[:300])
+            raise ForgeError(kind, error_line(str(error.get("message"))))
         if not data:
             raise ForgeError("unavailable", "an answer without data")
         return data
@@ -230,7 +231,7 @@ def _earlier_descriptions(edits: list[Node], created: datetime) -> tuple[Earlier
 
 
 def _heads(pushes: list[Node], threads: tuple[Thread, ...]) -> Heads:
-    """GitHub keeps the time of a force-push only, so a commit's own date stands for its push."""
+    """List the PR's heads in time. A commit's date stands for an ordinary push."""
     heads = [(time, commit) for commit, time in review_times(threads).items()]
     for push in pushes:
         if commit := push.get("commit") or push.get("beforeCommit"):

@@ -124,7 +124,7 @@ class GitLab:
 
 
 def _merged_at(node: Node) -> datetime:
-    """Old and imported merge requests lack the time of the merge."""
+    """The time of the merge, or a stand-in for old and imported merge requests."""
     return datetime.fromisoformat(node.get("merged_at") or node["updated_at"])
 
 

@@ -19,7 +19,7 @@ class ForgeError(StepError):
 
 @dataclass(frozen=True)
 class Account:
-    """`bot` is the forge's own word. Many bots use ordinary accounts."""
+    """A user of the forge. `bot` is the forge's own flag, which many bots lack."""
 
     login: str
     bot: bool = False

@@ -35,13 +35,13 @@ _CODE_OR_MENTION = re.compile(
 
 
 def plain_login(login: str) -> str:
-    """The same for every spelling of an account's name."""
+    """Normalise a login, so that every spelling of one account is equal."""
     name = login.strip().lower().removeprefix("@").removesuffix("[bot]")
     return _ALIASES.get(name, name)
 
 
 class Roles:
-    """`bots` and `humans` are the user's word, which overrides ours."""
+    """Tells bots from people. The user's `bots` and `humans` override our rules."""
 
     def __init__(self, bots: Iterable[str] = (), humans: Iterable[str] = ()) -> None:
         self._bots = _KNOWN_BOTS | set(map(plain_login, bots))
@@ -55,7 +55,7 @@ class Roles:
         )
 
     def is_human(self, account: Account | None) -> bool:
-        """A deleted account is not known to be either."""
+        """Whether the account is a person's. A deleted one is not known to be."""
         return account is not None and not self.is_bot(account)
 
 
@@ -78,7 +78,7 @@ class Pseudonyms:
         return self._names.setdefault(plain_login(login), f"user{len(self._names)}")
 
     def text(self, text: str) -> str:
-        """Only mentions of the PR's people change, outside code, so `@property` survives."""
+        """Replace mentions of the PR's people, outside code, so that `@property` survives."""
 
         def rename(found: re.Match[str]) -> str:
             login = found["login"]
@@ -87,7 +87,7 @@ class Pseudonyms:
         return _CODE_OR_MENTION.sub(rename, secrets.redact(text).replace("\r\n", "\n")).strip()
 
     def messages(self, posts: Iterable[Post], author: Account | None) -> tuple[Message, ...]:
-        """Other bots' replies are left out: they would count as part of the human's request."""
+        """A thread's turns, without bots' replies, which are no part of the request."""
         return tuple(
             Message(speaker=self._name(p.author.login if p.author else ""), text=self.text(p.text))
             for p in posts

@@ -13,7 +13,7 @@ from reviewproof.formats.shapes import ToolFailed
 from reviewproof.records import Finding
 from reviewproof.util.errors import InputError
 from reviewproof.util.json_in_text import BrokenJson, json_in, without_thoughts
-from reviewproof.util.text import with_newlines
+from reviewproof.util.text import error_line, with_newlines
 
 MAX_CHARACTERS = 64 * 2**20
 
@@ -60,7 +60,7 @@ def read_findings(text: str, *, source: str, roots: Sequence[str] = ()) -> list[
         return defects.read_defects(text, source, roots)
     raise InputError(
         f'{source}: holds no findings in a known format ({{"findings": [...]}}, SARIF, rdjson or '
-        f"<defect> blocks); it starts {text.strip()[:60]!r}"
+        f"<defect> blocks); it starts {error_line(text, 60)!r}"
     )
 
 
@@ -135,7 +135,7 @@ def admitted_failure(answer: object) -> str | None:
     if not isinstance(answer, dict):
         return None
     if said := answer.get("error") or answer.get("errors"):
-        return str(said)[:200]
+        return error_line(str(said), 200)
     if answer.get("success") is False or str(answer.get("status")).lower() in _FAILED:
         return "no reason given"
     return None

@@ -12,6 +12,7 @@ from reviewproof.formats.suggestions import suggested_edits
 from reviewproof.records import Edit, Finding
 from reviewproof.util.errors import InputError
 from reviewproof.util.files import validate
+from reviewproof.util.text import error_line
 
 T = TypeVar("T")
 
@@ -43,7 +44,7 @@ def _check_finished(run: sarif.Run, source: str) -> None:
     for call in run.invocations:
         if not call.execution_successful and not run.results:
             notices = call.tool_execution_notifications + call.tool_configuration_notifications
-            detail = f": {notices[0].message.text[:200]}" if notices else ""
+            detail = f": {error_line(notices[0].message.text, 200)}" if notices else ""
             raise ToolFailed(f"{source}: the tool says that its run failed{detail}")
     if run.results is None:
         raise ToolFailed(f"{source}: a run has no `results`, which in SARIF means that it failed")

@@ -13,7 +13,7 @@ class ToolFailed(InputError):
 
 
 def storable(text: str) -> str:
-    """JSON can hold half of a surrogate pair, as when a tool cuts an emoji; UTF-8 can't."""
+    """Replace halves of surrogate pairs, which JSON can hold and UTF-8 can't."""
     return text.encode(errors="replace").decode()
 
 

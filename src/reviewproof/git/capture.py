@@ -55,9 +55,9 @@ git {" ".join(STEADY_IDS)} diff-index --cached \\
 
 
 def capture_patch(session: Session, checkout: Checkout, built: Sequence[Path] = ()) -> str:
-    """Added, deleted, staged, committed and binary files are all in it.
+    """The workspace's changes as a patch: added, deleted, staged, committed or binary.
 
-    What the layers in `built` added to the workspace is not.
+    What the layers in `built` added to the workspace is left out.
     """
     added = (rule for layer in built for rule in _added_by(layer, checkout.tree, Path()))
     excluded = "\n".join([*_TOOL_CACHES, *added])

@@ -34,7 +34,7 @@ _CONFIG = """\
 
 
 class Checkout:
-    """`base`, where known, is the commit at which the PR left its target branch."""
+    """A case's head, with no later commit. `base` is where the PR left its target branch."""
 
     def __init__(self, clone: Clone, repo: str, head: str, base: str | None, cache: Path) -> None:
         self.clone = clone

@@ -91,7 +91,7 @@ class Clones:
         return clone
 
     def _fetch_other_pulls(self, case: Case, clone: Clone, url: str, token: str | None) -> None:
-        """They show where a PR began, if the default branch no longer does."""
+        """Fetch other PRs, which show where this one began if the default branch doesn't."""
         head = clone.commit(case.change.head)
         if head and url not in self._with_all_pulls and not base_on_trunk(clone, head):
             self.fetch(clone, url, [re.sub(r"\d+", "*", pull_ref(case))], token)
@@ -159,7 +159,7 @@ class Clones:
 
 
 def _fetch(clone: Clone, url: str, names: list[str], env: dict[str, str | None]) -> None:
-    """One name that the server lacks fails a whole fetch, so the list is halved around it."""
+    """Fetch these names. One that the server lacks fails them all, so halve and retry."""
     if not names:
         return
     specs = (f"+{n}:{n}" if n.startswith("refs/") else f"+{n}:refs/kept/{n}" for n in names)
@@ -180,7 +180,7 @@ def pull_ref(case: Case) -> str:
 
 
 def network_env(url: str, token: str | None) -> dict[str, str | None]:
-    """The token travels in variables, so it is neither in the arguments nor on disk.
+    """git's variables for a fetch. They carry the token, so no argument or file does.
 
     A URL stored in a benchmark could name any host, so a token from the environment goes only to
     the host that is named as its own. For other hosts, git uses the user's own credential helper.

@@ -7,7 +7,7 @@ from reviewproof.records import Case
 
 
 def complete_case(case: Case, clone: Clone) -> Case:
-    """What the clone can't give stays None."""
+    """Fill the case's gaps from its clone. What the clone can't give stays None."""
     change = case.change
     head = clone.commit(change.head)
     assert head is not None, "Clones.for_case checks the head"

@@ -37,7 +37,7 @@ def remember(repo: str, folder: Path) -> None:
 
 
 def folders_of(repo: str) -> list[Path]:
-    """The one that was mined last comes first."""
+    """List the local folders that were mined for a repository, the latest first."""
     return _folders().get(repo, [])
 
 

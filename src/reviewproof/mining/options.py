@@ -7,12 +7,13 @@ from pydantic import BeforeValidator, Field, PositiveInt, model_validator
 
 from reviewproof.forge.address import ForgeKind
 from reviewproof.records import Commit, Record, Source
+from reviewproof.util.files import underscored
 
 _OneOrMore = BeforeValidator(lambda value: [value] if isinstance(value, str | int) else value)
 
 
 def _day(value: object) -> object:
-    """One spelling only, since 01/02 is two different days."""
+    """Accept only YYYY-MM-DD, since 01/02 can be two different days."""
     try:
         return date.fromisoformat(value.strip()) if isinstance(value, str) else value
     except ValueError:
@@ -47,7 +48,7 @@ class MineOptions(Record):
     @model_validator(mode="before")
     @classmethod
     def _with_underscores(cls, table: dict[str, object]) -> dict[str, object]:
-        return {key.replace("-", "_"): value for key, value in table.items()}
+        return underscored(table)
 
     @model_validator(mode="after")
     def _in_order(self) -> Self:

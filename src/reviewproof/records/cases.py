@@ -24,7 +24,7 @@ Source = Literal["comments", "escaped", "planted"]
 
 
 def case_id(repo: str, label: int | str, head: str) -> str:
-    """`label` is the PR's number or, for a case from history, its source."""
+    """Make a case's id. `label` is the PR's number or, for a case from history, its source."""
     return f"{repo.replace('/', '__')}-{label}@{head[:7]}"
 
 

@@ -41,7 +41,7 @@ class Recipe(Record):
 
 
 class EnvironmentInfo(Record):
-    """`key` changes with anything that can change a verdict. `notes` name each fallback taken."""
+    """A built environment. `key` covers all that can change a verdict; `notes`, fallbacks."""
 
     key: str
     description: str

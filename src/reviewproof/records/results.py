@@ -89,7 +89,7 @@ class Finding(Record):
 
 
 class Review(StepResult):
-    """`missing` is for imported results in which the tool delivered nothing for the case."""
+    """A reviewer's findings on one case. `missing` marks an imported result with no review."""
 
     state: ReviewState
     findings: tuple[Finding, ...] = ()

@@ -82,7 +82,7 @@ def review_key(review: Review) -> str:
 
 
 def case_key(case: Case) -> str:
-    """Changes with what scorers read, but not with labels that later stages add."""
+    """A hash of what scorers read in a case, without labels that later stages add."""
     change = case.change
     labels = {"category", "severity", "resolved", "addressed"}
     comments = [comment.model_dump(exclude=labels, exclude_none=True) for comment in case.comments]

@@ -27,7 +27,7 @@ def labels_of(problem: Problem) -> dict[str, str]:
 def breakdowns(
     scored: Mapping[str, Sequence[Problem]], estimator: Estimator
 ) -> dict[str, tuple[Slice, ...]]:
-    """A dimension is left out if no problem has a label for it, and a lone source is."""
+    """Pass rates by each dimension that has labels, and by source if there are several."""
     found = {name: _slices(label, scored, estimator) for name, label in _DIMENSIONS.items()}
     if len(found["source"]) == 1:
         del found["source"]

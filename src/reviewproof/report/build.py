@@ -203,5 +203,5 @@ def _union(scored: Mapping[str, Sequence[Problem]], estimator: Estimator) -> Rat
 
 
 def _hash(results: Results) -> str:
-    """Of what was asked, not of the results. An id holds the head's commit."""
+    """Hash the cases' ids, which hold their heads, and their oracles, but no results."""
     return digest([[e.case.id, [row.oracle.digest for row in e.rows]] for e in results.cases])

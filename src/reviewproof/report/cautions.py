@@ -18,7 +18,7 @@ def _is_broken(line: Figures) -> bool:
 
 
 def _unusable(report: Report) -> Iterator[str]:
-    """A broken set-up must not read as a weak reviewer."""
+    """Name failed and missing reviews, so that a broken set-up doesn't read as a weak reviewer."""
     lines = report.reviewers
     for name in (name for name, line in lines.items() if _is_broken(line)):
         why = next(review.message for review in report.unusable if review.reviewer == name)
@@ -90,7 +90,7 @@ def _coverage(report: Report) -> Iterator[str]:
 
 
 def _score_coverage(report: Report) -> Iterator[str]:
-    """Where the conclusion rests on scores."""
+    """Name gaps in the scores, for a report that has no verdicts."""
     lines, main = report.reviewers, report.main_rankings
     if not main or any(line.total for line in lines.values()):
         return
@@ -122,7 +122,7 @@ def _weak_oracles(report: Report) -> Iterator[str]:
 
 
 def next_steps(report: Report) -> tuple[str, ...]:
-    """The most pressing comes first."""
+    """List what to do next, the most pressing first."""
     lines = report.reviewers.values()
     executed = [line for line in lines if line.total]
     live = [line for line in executed if not line.published]

@@ -18,7 +18,7 @@ from reviewproof.util.errors import InputError
 
 
 class ChangedOracle(Record):
-    """`a` and `b` are the shares of their repeats that passed."""
+    """An oracle that was gained or lost. `a` and `b` are the shares of repeats that passed."""
 
     case: str
     oracle: str
@@ -56,7 +56,7 @@ class Comparison(Record):
 def compare_entrants(
     results: Results, a: str, b: str, options: ReportOptions, margin: float | None
 ) -> Comparison:
-    """The test allows for every pair of reviewers in `results`. A margin adds the gate."""
+    """Compare two entrants, allowing for every pair in `results`. A margin adds the gate."""
     entrants = {entrant.name: entrant for entrant in results.entrants}
     _check_comparable(results, entrants[a], entrants[b])
     estimator = Estimator.of(results.entrants, options.cluster_by)

@@ -7,6 +7,7 @@ from reviewproof.report.comparison import ChangedOracle, Comparison
 from reviewproof.report.document import Document, markdown, terminal
 from reviewproof.report.score_comparison import ChangedComment, ScoreComparison
 from reviewproof.report.sections import Section
+from reviewproof.util.text import clipped
 
 ComparisonFormat = Literal["table", "json", "markdown"]
 
@@ -34,7 +35,7 @@ def render_comparison(
 
 
 def _line(change: ChangedOracle | ChangedComment) -> str:
-    comment = words.clipped(words.printable(change.comment), 120)
+    comment = clipped(words.printable(change.comment), 120)
     if isinstance(change, ChangedComment):
         return f"{change.case} {change.id}: {comment}"
     about = list[str](change.flags)

@@ -21,7 +21,7 @@ def figures(
     lifts: Mapping[Source | None, Pair],
     scores: ScoreTables,
 ) -> Figures:
-    """`groups` and `lifts` are the entrant's own, one for each source."""
+    """Work out one entrant's figures. `groups` and `lifts` have one entry for each source."""
     name = entrant.name
     rows = [row for group in groups for row in group.scored[name]]
     rate = estimator.rate(rows, share_of(name))
@@ -76,7 +76,7 @@ def figures(
 
 
 def _false_alarms(results: Results, name: str) -> FalseAlarms | None:
-    """A review that failed raised no alarm, but is no clean review either, so it is left out."""
+    """Count findings on clean twins. Failed reviews are left out."""
     twins = [
         (entry.case.twin.places, reviews)
         for entry in results.cases
@@ -116,7 +116,7 @@ def _per_case(name: str, rows: Sequence[Row]) -> float | None:
 
 
 def _by_repeat(entrant: Entrant, rows: Sequence[Row]) -> tuple[float, ...]:
-    """On the oracles that have every repeat, so that the spread is the reviewer's alone."""
+    """Each repeat's pass rate, on the oracles that have every repeat."""
     cells = (row.cells[entrant.name].verdicts for row in rows)
     whole = [verdicts for verdicts in cells if len(verdicts) == entrant.repeats]
     repeats = range(entrant.repeats if whole else 0)
@@ -136,7 +136,7 @@ def _dollars(steps: Iterable[StepResult]) -> float | None:
 
 
 def _total(values: Iterable[float | None]) -> float | None:
-    """Unknown if any part is."""
+    """The sum, or None if any part is unknown."""
     given = list(values)
     known = [value for value in given if value is not None]
     return sum(known) if known and len(known) == len(given) else None

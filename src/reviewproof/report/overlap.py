@@ -13,7 +13,7 @@ from reviewproof.report.schema import Overlap, Together
 def overlap(
     names: Sequence[str], problems: Sequence[Problem], source: Source | None
 ) -> Overlap | None:
-    """On the problems that all of them have, so that every pair has one denominator."""
+    """What each reviewer and each pair catches, on the problems that all of them have."""
     shared = [p for p in problems if all(p.cells[name].state == "scored" for name in names)]
     if len(names) < 2 or not shared:
         return None

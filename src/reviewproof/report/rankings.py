@@ -85,7 +85,7 @@ def _ranking(scorer: ScorerEntry, judge: str, measure: str, sums: Mapping[str, _
 
 
 def _gap(a: str, b: str, sums: Mapping[str, _Sums]) -> ScoreGap | None:
-    """On the cases that both have."""
+    """Test the gap between two reviewers' scores, on the cases that both have."""
     cases = [case for case in sums[a] if case in sums[b] and sums[a][case][2] + sums[b][case][2]]
     sides = [_by_cluster(sums[name], cases) for name in (a, b)]
     if not all(any(size for _, size in side) for side in sides):

@@ -126,6 +126,6 @@ def _adjusted(pair: Pair, p: float) -> Pair:
 
 
 def _rounded_up(value: float) -> int:
-    """To two figures, which is more than the estimate can claim."""
+    """Round up to two figures, since the estimate is rough."""
     unit = int(10 ** max(0, math.floor(math.log10(value)) - 1))
     return math.ceil(value / unit) * unit

@@ -44,7 +44,7 @@ def render(report: Report, format: ReportFormat = "table", *, details: bool = Fa
 
 
 def _brief(report: Report) -> str:
-    """If not all fits, the verdicts stay first, then the main one's reasons, then the warnings."""
+    """The short report. Where space runs out, verdicts go before reasons and warnings."""
     verdicts = [paragraph[0] for paragraph in report.conclusions]
     reasons = [sentence for paragraph in report.conclusions[:1] for sentence in paragraph[1:3]]
     rest = [s for s in report.summary if not any(s in own for own in report.conclusions)]

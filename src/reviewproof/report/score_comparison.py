@@ -33,7 +33,7 @@ class ScoreComparison(Record):
 
 
 def compare_scored(results: Results, a: str, b: str, options: ReportOptions) -> ScoreComparison:
-    """Each test allows for every pair of reviewers in `results`."""
+    """Compare two reviewers' scores, allowing for every pair in `results`."""
     if a == b:
         raise InputError("name two different reviewers")
     found = [

@@ -37,7 +37,7 @@ class ReviewScores:
 
 
 def summarise_scores(results: Results) -> ScoreTables:
-    """Controls are left out. A figure that is missing is None, and a note says why."""
+    """Sum up each reviewer's scores, without controls. A missing figure is None, with a note."""
     entries, rows = results.scorers, review_scores(results)
     figures: dict[str, Columns] = {name: {} for name in rows}
     notes: list[str] = []
@@ -58,7 +58,7 @@ def summarise_scores(results: Results) -> ScoreTables:
 
 
 def review_scores(results: Results) -> dict[str, list[ReviewScores]]:
-    """By reviewer."""
+    """Each reviewer's stored reviews, with their scores."""
     found: dict[str, list[ReviewScores]] = {entrant.name: [] for entrant in results.reviewers}
     for entry in results.cases if results.scorers else ():
         counted = [row for row in entry.rows if row.set_aside is None]

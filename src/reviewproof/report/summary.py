@@ -186,7 +186,7 @@ def to_settle(pair: Pair, cluster_by: ClusterBy) -> str:
 
 
 def _tie_breakers(tied: dict[str, Figures]) -> Iterator[str]:
-    """Among those that catch something: a silent reviewer is no bargain."""
+    """Say what else sets close reviewers apart, among those that catch something."""
     catching = {name: line for name, line in tied.items() if line.passed}
     said = []
     if name := _lowest({name: line.findings_per_catch for name, line in catching.items()}):

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from reviewproof.records import Flag, Profile, Source
 from reviewproof.report.schema import Rate
+from reviewproof.util.text import clipped
 
 UNKNOWN = "-"
 # What one oracle of each source stands for, and what several do.
@@ -51,7 +52,7 @@ def amount(value: float) -> str:
 
 
 def small(value: float | None, unit: str = "") -> str:
-    """Two places, without showing something as nothing."""
+    """Format to two decimals, but never show a positive amount as 0."""
     if value is None:
         return UNKNOWN
     return f"<{unit}0.01" if 0 < value < 0.005 else f"{unit}{value:,.2f}"
@@ -105,7 +106,3 @@ def gist(text: str, limit: int) -> str:
     """The start of a comment's prose, or of its code where there is nothing else."""
     start = text[: 10 * limit]
     return clipped(prose(start) or printable(re.sub(r"```\w*", " ", start)), limit)
-
-
-def clipped(text: str, limit: int) -> str:
-    return text if len(text) <= limit else text[: limit - 3] + "..."

@@ -31,7 +31,7 @@ _FIELDS = {
 
 
 def _closed(fields: dict[str, object]) -> dict[str, object]:
-    """OpenAI's strict mode wants every key required, and no others."""
+    """Require every key of a schema and allow no others, as OpenAI's strict mode asks."""
     keys = {"required": [*fields], "additionalProperties": False}
     return {"type": "object", "properties": fields, **keys}
 
@@ -57,7 +57,7 @@ class AgentOptions(ModelToolOptions, Instructions):
     mode: Literal["review", "prompt"] | None = None
 
     def choose_prompt(self, spec: Spec, services: Services) -> "ReviewPrompt | None":
-        """None stands for the tool's own review command."""
+        """Return the prompt to use, or None for the tool's own review command."""
         instructions = self.read_instructions(services)
         if instructions and self.mode == "review":
             raise InputError(
@@ -100,7 +100,7 @@ def _section(title: str, text: str, tokens: int) -> str:
 
 
 def read_answer(answer: object, roots: Sequence[str] = ()) -> list[Finding]:
-    """From an agent's last message, or from its structured output."""
+    """Read findings from an agent's last message, or from its structured output."""
     text = answer if isinstance(answer, str) else json.dumps(answer)
     try:
         return read_findings(text, source="the answer", roots=roots)
@@ -118,7 +118,7 @@ def read_reshaped(
 
 
 def require_base(task: Task) -> None:
-    """A tool's own review command works out the diff from the branch `base`."""
+    """Refuse a task with no base, which a tool's own review command needs for its diff."""
     if task.change.base is None:
         message = "the case's base is unknown, and this tool reviews a branch against its base"
         raise StepError("no-base", "environment", message)

@@ -23,7 +23,7 @@ from reviewproof.llm import (
 from reviewproof.records import Finding, Profile, Record, digest
 from reviewproof.reviewers.excerpts import Page, describe, show_diff
 from reviewproof.util.errors import InputError
-from reviewproof.util.files import validate
+from reviewproof.util.files import underscored, validate
 
 log = logging.getLogger(__name__)
 
@@ -53,7 +53,7 @@ class JudgeFilter:
     def __init__(
         self, options: Mapping[str, object], reviewer: Profile, services: Services
     ) -> None:
-        given = {key.replace("-", "_"): value for key, value in options.items()}
+        given = underscored(options)
         chosen = validate(_Options, given, "the options of the judge")
         self._threshold = chosen.threshold
         self._model = open_model(chosen.model, services, fault="provider")

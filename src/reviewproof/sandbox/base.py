@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+from reviewproof.util import secrets
 from reviewproof.util.disk import needing_room
 from reviewproof.util.errors import StepError
 from reviewproof.util.files import owned_folder
@@ -44,7 +45,7 @@ class Mount:
 
 @dataclass(frozen=True)
 class Command:
-    """`env` is added to PATH, HOME and LANG; nothing is inherited."""
+    """A program to run. `env` is added to PATH, HOME and LANG; nothing is inherited."""
 
     argv: Sequence[str]
     env: Mapping[str, str] = field(default_factory=dict)
@@ -56,7 +57,7 @@ class Command:
 
 @dataclass(frozen=True)
 class Finished:
-    """`stopped` names the cap that ended the command, if one did."""
+    """A command's result. `stopped` names the cap that ended it, if one did."""
 
     exit_code: int
     stdout: str
@@ -69,8 +70,8 @@ class Finished:
         return self.exit_code == 0 and self.stopped is None
 
     def last_words(self) -> str:
-        """The last line that it printed, for a one-line error."""
-        lines = (self.stderr.strip() or self.stdout.strip()).splitlines()
+        """The last line that it printed, for an error. Keys are blanked before it is cut."""
+        lines = secrets.redact(self.stderr.strip() or self.stdout.strip()).splitlines()
         return lines[-1][:300] if lines else "no output"
 
 
@@ -98,7 +99,7 @@ class Session(ABC):
 
     @abstractmethod
     def run(self, command: Command) -> Finished:
-        """Raises StepError if the sandbox itself fails, and Stopped after an interruption."""
+        """Run a command. Raises StepError if the sandbox fails, and Stopped if interrupted."""
 
     def write(self, name: str, content: str | bytes) -> str:
         """Put a file in the exchange folder, and return its path for commands."""
@@ -146,7 +147,7 @@ class Sandbox(ABC):
 
     @property
     def identity(self) -> str:
-        """For keys: what is built in one sandbox may not run in another."""
+        """Names this sandbox in cache keys, since what one builds may not run in another."""
         return self.name
 
     @abstractmethod

@@ -78,11 +78,12 @@ class Judges:
         )
 
     def score(self, task: ScoreTask, judge: Callable[[Judge], Score]) -> Score:
-        """If any judge fails there is no score, as the rest would be another set of judges."""
-        self._warn_of_kinship(task)
-        return _joined({name: judge(Judge(*seat, task)) for name, seat in self._columns.items()})
+        """Score with every judge. If one fails there is no score, as the judges would differ."""
+        self._warn_of_same_vendor(task)
+        judges = {name: Judge(model, take, task) for name, (model, take) in self._columns.items()}
+        return _joined({name: judge(one) for name, one in judges.items()})
 
-    def _warn_of_kinship(self, task: ScoreTask) -> None:
+    def _warn_of_same_vendor(self, task: ScoreTask) -> None:
         reviewer = task.entrant.reviewer.model
         for model in (model for model in self._models if same_vendor(model, reviewer)):
             shared = "model" if same_model(model, reviewer) else "vendor"

@@ -37,7 +37,7 @@ _NO_TEXT = Score(reason="only the number of findings was recorded, not their tex
 
 
 class ScoreSummary(Record):
-    """With `faults`, work remains: those reviews have no score, and the next run retries them."""
+    """What `score` did. The reviews in `faults` have no score; the next run retries them."""
 
     scorers: tuple[str, ...]
     cases: int
@@ -145,7 +145,7 @@ def _nothing(path: str) -> None:
 
 
 def _with_code(context: Context, case: Case) -> tuple[Case, Read]:
-    """Clones at hand are read. One is fetched only for a case that lacks even its diff."""
+    """Open the case's files. It clones only for a case that lacks even its diff."""
     if case.change.head == NO_COMMIT or (case.change.diff and context.clones.repos is None):
         return case, _nothing
     try:

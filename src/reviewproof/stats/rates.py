@@ -70,7 +70,7 @@ def difference_interval(differences: Vector, sizes: Vector) -> Interval:
 
 
 def _variance(sums: Vector, sizes: Vector) -> float:
-    """Of the ratio of the two totals."""
+    """The variance of the ratio of the two totals."""
     ratio = _ratio(sums, sizes)
     squares = sum_of_squares(own - size * ratio for own, size in zip(sums, sizes, strict=True))
     return squares / math.fsum(sizes) ** 2 * len(sizes) / (len(sizes) - 1)

@@ -284,7 +284,7 @@ def _has_files(folder: Path) -> bool:
 
 
 def _as_written(record: Case | Oracle, exclude: set[str] | None = None) -> str:
-    """Cases and oracles are what is graded, so nothing in them is blanked."""
+    """Serialise a case or oracle with nothing blanked, since it is what is graded."""
     return documents.dumps(record.model_dump(mode="json", exclude_none=True, exclude=exclude))
 
 

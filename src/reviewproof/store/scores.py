@@ -18,7 +18,7 @@ def save_scorer(bench: Benchmark, entry: ScorerEntry) -> None:
 
 
 def load_scores(bench: Benchmark, case: Case, entry: ScorerEntry) -> tuple[ScoredReview, ...]:
-    """Nothing, if the case or the scorer's settings have changed since."""
+    """Return a case's stored scores, or none if it or the scorer's settings have changed."""
     stored = bench.results(case.id).note(f"scores/{entry.name}", CaseScores)
     current = stored and stored.scorer == entry.key and stored.case == case_key(case)
     return stored.reviews if stored and current else ()

@@ -23,7 +23,7 @@ class _Suite(Record):
 
 
 def measure_harm(grader: Grader, patch: str) -> str | None:
-    """The key of the stored Harm. After a fault it is unmeasured, and the verdicts stand."""
+    """Measure harm, and return its key. After a fault it is None, and the verdicts stand."""
     try:
         return _measure(grader, patch).key
     except StepError as error:

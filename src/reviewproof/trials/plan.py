@@ -20,7 +20,7 @@ from reviewproof.stats.rates import smallest_gap
 from reviewproof.trials.estimates import NOTHING, Estimate, one_step, rates_for, usual
 from reviewproof.trials.lineup import LoadedEntrant, line_up
 from reviewproof.trials.reviews import first_findings
-from reviewproof.trials.trial import TrialRunner
+from reviewproof.trials.trial import TrialSteps
 from reviewproof.util.errors import StepError
 
 _DISAGREEMENT = 0.2  # the share of cases on which two reviewers differ, about as on c-CRAB
@@ -121,7 +121,7 @@ def _work_left(
     for grader in graders:
         ready = loaded.ready and loaded.ready(grader.case.with_bugs(grader.oracles))
         for repeat in range(0 if loaded.ready and ready is None else loaded.entrant.repeats):
-            trial = TrialRunner(grader, loaded, repeat)
+            trial = TrialSteps(grader, loaded, repeat)
             review = _stored_review(loaded, trial, ready)
             due += [(grader, repeat)] * (review is None)
             findings = review and first_findings(review, loaded.entrant.max_findings).active
@@ -133,7 +133,7 @@ def _work_left(
 
 
 def _stored_review(
-    loaded: LoadedEntrant, trial: TrialRunner, review: Review | None
+    loaded: LoadedEntrant, trial: TrialSteps, review: Review | None
 ) -> Review | None:
     """The review that the trial would use without doing any work."""
     if review is None and (found := trial.review_step().stored()):

@@ -75,7 +75,7 @@ class ReviewHistory:
         self._lock = threading.Lock()
 
     def redo(self, step: Step[Review]) -> Callable[[Review], bool]:
-        """Once in a run: a trial that shares the review may be linked to it by now."""
+        """Return a test for whether to ask again, which says yes only once in a run."""
         return lambda review: self.is_due(review) and self._first_time(digest(step.inputs))
 
     def is_due(self, review: Review) -> bool:

@@ -16,7 +16,7 @@ from reviewproof.records import Entrant, Failure, Fix, Record, digest
 from reviewproof.store import TrialLinks
 from reviewproof.trials.lineup import LoadedEntrant, line_up
 from reviewproof.trials.stopping import Stopping
-from reviewproof.trials.trial import TrialRunner
+from reviewproof.trials.trial import TrialSteps
 from reviewproof.util.disk import check_room, is_full, no_room
 from reviewproof.util.errors import InputError, SetupError, StepError
 
@@ -124,7 +124,7 @@ def _run(context: Context) -> RunSummary:
 def _run_case(
     context: Context, entrants: Sequence[LoadedEntrant], threads: Threads, case_id: str
 ) -> _CaseRun:
-    """A fault of ours is stored and returned. Only Stopped and a full disk are raised."""
+    """Run one case's trials. Our faults are stored; only Stopped and a full disk are raised."""
     try:
         grader = _prepare(context, case_id, {loaded.entrant.name for loaded in entrants})
     except StepError as error:
@@ -136,7 +136,7 @@ def _run_case(
     # Nothing is spent on a case that can't be scored, or on a reviewer that never delivers.
     is_scorable = grader.verified or not (grader.oracles or grader.lacks_base)
     due = [loaded for loaded in entrants if is_scorable and not loaded.history.is_hopeless]
-    trials = [TrialRunner(grader, e, repeat) for e in due for repeat in range(e.entrant.repeats)]
+    trials = [TrialSteps(grader, e, repeat) for e in due for repeat in range(e.entrant.repeats)]
     futures = [threads.start(trial.run) for trial in trials]
     wait(futures, return_when=FIRST_EXCEPTION)
     started = [future for future in futures if not future.cancel()]

@@ -23,7 +23,7 @@ from reviewproof.util.interruption import check_interrupted
 log = logging.getLogger(__name__)
 
 
-class TrialRunner:
+class TrialSteps:
     """One entrant on one case and repeat. Each step is stored under its inputs, and done once."""
 
     def __init__(self, grader: Grader, loaded: LoadedEntrant, repeat: int) -> None:

@@ -8,7 +8,7 @@ import shutil
 import tempfile
 import tomllib
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
@@ -26,6 +26,7 @@ _TEMPORARY = "reviewproof-"
 SHORT_TEMPORARY_PLACE = Path("/tmp")
 _FIRST_POLL_SECONDS, _LAST_POLL_SECONDS = 0.002, 0.03
 
+V = TypeVar("V")
 M = TypeVar("M", bound=BaseModel)
 
 
@@ -94,6 +95,11 @@ def read_toml(path: Path) -> dict[str, Any]:
         return tomllib.loads(read_text(path, limit=2**20))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(f"{path}: not valid TOML: {error}") from error
+
+
+def underscored(table: Mapping[str, V]) -> dict[str, V]:
+    """Return a config table with `max-findings` spelled as `max_findings`."""
+    return {key.replace("-", "_"): value for key, value in table.items()}
 
 
 def validate(model: type[M], data: object, source: object) -> M:

@@ -15,7 +15,7 @@ _ABOUT_HANGING = re.compile(r"\bhang|infinite|for ?ever|never (end|return|stop)|
 
 
 def crash_only(subject: Subject, on_head: Verdict) -> str | None:
-    """A failure to load counts as the comment's concern only if the comment speaks of one."""
+    """Flag a test that only fails to load, unless the comment is about loading."""
     said = subject.comment.text if subject.comment else ""
     missing = _MISSING_MODULE.search(on_head.output)
     if missing and missing[1].lower() not in said.lower():

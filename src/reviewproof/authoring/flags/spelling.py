@@ -37,7 +37,7 @@ def spelled_out(oracle: Oracle) -> tuple[list[str], list[str]]:
 
 
 def strings_and_comments(code: str) -> list[str]:
-    """Of JavaScript, TypeScript or Go."""
+    """Return the strings and comments of JavaScript, TypeScript or Go source."""
     return _tokens(code, "string", "comment")
 
 
@@ -46,7 +46,7 @@ def _tokens(code: str, *kinds: str) -> list[str]:
 
 
 def _in_python(node: ast.AST) -> Iterator[str]:
-    """Leaves out the test's docstrings and failure messages."""
+    """`spelled_out` for Python, without the test's docstrings and failure messages."""
     children = list(ast.iter_child_nodes(node))
     match node:
         case ast.Expr(value=ast.Constant()) | ast.Raise():

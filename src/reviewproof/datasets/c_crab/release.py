@@ -141,7 +141,7 @@ def _add_result(release: Release, name: PurePosixPath, data: Any) -> None:
 
 
 def _put(results: dict[str, T], case: str, result: T, name: PurePosixPath) -> None:
-    """An archive may lie beside its unpacked copy, but not beside another run's."""
+    """Add an entry. It may repeat, as in an unpacked copy, but may not differ."""
     if results.setdefault(case, result) != result:
         raise InputError(f"{name}: a second, different result for {case}; keep only one copy")
 

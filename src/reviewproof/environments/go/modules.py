@@ -10,8 +10,8 @@ from reviewproof.environments.base import BuildFailure, BuildRequest
 from reviewproof.environments.building import Build, CannotBuild
 from reviewproof.environments.layer import PRIVATE, Install, Layer, layer_for
 from reviewproof.environments.toolchain import Toolchain, Wanted
-from reviewproof.util import secrets
 from reviewproof.util.errors import StepError
+from reviewproof.util.text import error_line
 
 GO = Wanted(
     print_version=("go", "env", "GOVERSION"),
@@ -54,7 +54,7 @@ def variables(workspace: str) -> dict[str, str]:
 
 
 def standard_library(request: BuildRequest, tools: Toolchain) -> Layer | BuildFailure:
-    """What every test links, compiled once for all repositories."""
+    """Compile the packages that every test links, once for all repositories."""
     install = Install("go-standard", _FOR_EVERY_TEST, _compile_standard, sees_checkout=False)
     return layer_for(request, tools, install)
 
@@ -94,7 +94,7 @@ def _install(modules: list[str], build: Build) -> list[str]:
         finished = build.run("sh", "-c", _LIST, module, *listing)
         lines = f"{finished.stdout}\n{finished.stderr}".splitlines()
         if outage := next(filter(_OUTAGE.search, lines), None):
-            message = secrets.redact(f"Go's modules did not download: {outage[:300]}")
+            message = f"Go's modules did not download: {error_line(outage)}"
             raise StepError("network", "environment", message)
         if not finished.ok:
             raise CannotBuild(f"`go list` failed in {module}: {finished.last_words()}")

@@ -75,7 +75,7 @@ class _Search:
 
 
 def _likeliest_runners(request: BuildRequest) -> list[str]:
-    """vitest takes every kind of module, and TypeScript. Our jest takes only CommonJS."""
+    """Order our own runners. vitest takes any module; our jest takes only CommonJS."""
     code = "\n".join(oracle.code for oracle in request.oracles)
     if re.search(r"""["']vitest["'/]""", code):
         return ["vitest"]

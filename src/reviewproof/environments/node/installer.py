@@ -66,7 +66,7 @@ def install_runner(request: BuildRequest, tools: Toolchain, name: str) -> Layer 
 def install_project(
     request: BuildRequest, tools: Toolchain, project: Project
 ) -> Layer | BuildFailure | None:
-    """None if there is nothing to install."""
+    """Install the project's packages. None if there is nothing to install."""
     if not project.roots and not request.recipe.install:
         return None
     inputs = [project.install_inputs, project.packages]
@@ -145,7 +145,7 @@ def _install(build: Build, project: Project, root: str) -> None:
 
 
 def _ways(project: Project, root: str, day: date | None) -> Iterator[tuple[str, list[str]]]:
-    """Commands, the most faithful first, each with what to say if it comes to that."""
+    """List the install commands to try, the most faithful first, each with its note."""
     if locked := _from_lock_file(project, root):
         argv, without_scripts = locked
         yield "", argv
@@ -199,4 +199,4 @@ def _run_in(build: Build, folder: str, *argv: str) -> Finished:
 def _cause(finished: Finished) -> str:
     lines = (finished.stderr.strip() or finished.stdout).splitlines()
     told = (line for line in lines if re.search("ERR|rror", line) and not _NOISE.match(line))
-    return secrets.redact(next(told, finished.last_words()).strip()[:300])
+    return secrets.redact(next(told, finished.last_words()).strip())[:300]

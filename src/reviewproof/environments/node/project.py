@@ -75,7 +75,7 @@ class Project:
 
     @property
     def install_inputs(self) -> list[object]:
-        """Cases share an install when these are equal."""
+        """All that an install depends on. Cases share one when these are equal."""
         blobs = {
             path: blob
             for path, blob in self.files.items()

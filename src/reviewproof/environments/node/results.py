@@ -31,7 +31,7 @@ class _Results(BaseModel):
 
 
 def read_results(report: bytes, workspace: str) -> list[Reported]:
-    """Raises ValueError for anything but such a report."""
+    """Read jest's or vitest's JSON report. Raises ValueError for anything else."""
     # Through json, because JavaScript may write half of a surrogate pair, which pydantic refuses.
     try:
         text = json.dumps(json.loads(report), ensure_ascii=False).encode(errors="replace")

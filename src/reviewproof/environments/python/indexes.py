@@ -19,7 +19,7 @@ _KEYS = ("name", "url", "explicit", "default", "format")
 
 @dataclass(frozen=True)
 class Indexes:
-    """Both are in uv's own shape. `sources` says where a package comes from, by its name."""
+    """A project's package indexes, in uv's shape. `sources` gives each package's index."""
 
     entries: Sequence[Mapping[str, Any]] = ()
     sources: Mapping[str, Any] = field(default_factory=dict)
@@ -30,7 +30,7 @@ class Indexes:
 
     @property
     def login_variables(self) -> list[str]:
-        """Where uv looks for the user name and password of each."""
+        """The variables in which uv looks for each index's user name and password."""
         names = (re.sub(r"\W", "_", e["name"]).upper() for e in self.entries if "name" in e)
         return [f"UV_INDEX_{name}_{part}" for name in names for part in ("USERNAME", "PASSWORD")]
 
@@ -67,7 +67,7 @@ class Indexes:
 def read_indexes(
     folders: Sequence[str], toml: Callable[[str], Mapping[str, Any]], requirements_text: str
 ) -> Indexes:
-    """From uv's and Poetry's settings in `folders`, nearest first, and from requirements files."""
+    """Read the indexes in uv's and Poetry's settings, nearest first, and in requirements."""
     found: list[Mapping[str, Any]] = []
     sources: dict[str, Any] = {}
     for folder in folders:

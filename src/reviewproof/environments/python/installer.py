@@ -13,8 +13,8 @@ from reviewproof.environments.python.indexes import Indexes
 from reviewproof.environments.python.project import Project
 from reviewproof.environments.python.requirements import from_index, read_egg_requires, table
 from reviewproof.sandbox import Finished
-from reviewproof.util import secrets
 from reviewproof.util.errors import StepError
+from reviewproof.util.text import error_line
 
 _BUILD_TOOLS = ("setuptools", "wheel", "setuptools-scm", "poetry-core", "flit-core", "hatchling")
 _FIRST_TOOLS = date(2020, 1, 1)  # uv can't drive older ones
@@ -46,7 +46,7 @@ def _midnight(day: date) -> str:
 
 
 def _eras(day: date | None) -> Iterator[tuple[Era, str | None]]:
-    """Each with what the record says if it is the one that works."""
+    """List the dates to try for packages, each with the note to record if it works."""
     if day is None:
         yield Era(None, None), None
         return
@@ -59,7 +59,7 @@ def _eras(day: date | None) -> Iterator[tuple[Era, str | None]]:
 
 
 class Installer:
-    """`day` is the date of the packages, or None for the latest."""
+    """Installs packages as they were on `day`, or the latest if that is None."""
 
     def __init__(self, build: Build, python: str, day: date | None, indexes: Indexes) -> None:
         self._build = build
@@ -75,7 +75,7 @@ class Installer:
             build.use_indexes(indexes.urls)
 
     def uv(self, *arguments: str) -> Finished:
-        """Raises StepError if the index can't be reached, so that an outage is never cached."""
+        """Run uv. An unreachable index raises StepError, so an outage is never cached."""
         finished = self._build.run("uv", *self._without_lost_dates(arguments))
         if self._note_undated(finished):
             return self.uv(*arguments)
@@ -127,11 +127,11 @@ class Installer:
             raise CannotBuild(f"could not install {what}: {self._cause}")
 
     def runner(self, plugins: Sequence[str]) -> None:
-        """pytest is exempt from an early date and from the project's pins."""
+        """Install pytest, whatever the date and the project's pins."""
         self.install("pytest", "pytest>=7", *plugins, not_before=_FIRST_RUNNER)
 
     def setuptools(self) -> None:
-        """Projects from before Python 3.12 take it for granted, with pkg_resources in it."""
+        """Install setuptools with pkg_resources, which older projects take for granted."""
         self.install("setuptools", "setuptools<81", "wheel", not_before=_FIRST_TOOLS)
 
     def recipe(self) -> None:
@@ -158,7 +158,7 @@ class Installer:
             self._one_by_one(requirements)
 
     def test_dependencies(self, project: Project) -> None:
-        """Only ready-made wheels: these are a convenience, and some take long to compile."""
+        """Install the test requirements that have wheels. Compiling others takes too long."""
         wanted = [r for r in project.test_requirements if r.name != "pytest"][:_MOST_ONE_BY_ONE]
         install = ("pip", "install", "--only-binary=:all:", *self._dated)
         if wanted and not self.uv(*install, *self._named(*wanted)).ok:
@@ -180,7 +180,7 @@ class Installer:
         return next(_eras(self._day))[0].options()
 
     def _from_setup_py(self, project: Project) -> list[Requirement]:
-        """uv refuses all of a project's metadata over one line in an extra; setuptools doesn't."""
+        """Read the metadata with setuptools, which accepts lines that uv refuses."""
         if not project.has("setup.py"):
             return []
         script = 'cd "$1" && to=$(mktemp -d) && "$2" setup.py egg_info -e "$to" >&2'
@@ -221,7 +221,7 @@ class Installer:
         if finished.ok:
             self._build.notes.append("the project was installed by `setup.py develop`")
         else:
-            self._cause = secrets.redact(finished.last_words())
+            self._cause = finished.last_words()
         return finished.ok
 
 
@@ -230,5 +230,4 @@ def _cause(finished: Finished) -> str:
     _, found, text = finished.stderr.partition("error: ")
     if raised := re.findall(r"^\s+([\w.]+Error: .*)", text, re.MULTILINE):
         text = f"{text.splitlines()[0]}: {raised[-1]}"
-    words = " ".join((text if found else finished.last_words()).split())
-    return secrets.redact(words)[:240]
+    return error_line(text if found else finished.last_words(), 240)

@@ -131,7 +131,7 @@ def _folders(store: Path) -> Iterator[Path]:
 
 @cache
 def _download(minor: int, store: Path) -> None:
-    """uv checks the archive's hash, and runs nothing from a repository."""
+    """Download a Python with uv, which checks its hash and runs no repository's code."""
     if not can_download(minor):
         return
     log.info("downloading Python 3.%d", minor)

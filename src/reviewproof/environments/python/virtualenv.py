@@ -39,7 +39,7 @@ _UNWANTED_PLUGINS = {
 
 @dataclass(frozen=True)
 class Plan:
-    """With no `project`, the build sees no checkout, and every repository can share it."""
+    """What to install. With no `project`, every repository can share the build."""
 
     interpreter: Interpreter
     day: date | None = None
@@ -195,7 +195,7 @@ def _variables(build: Build, venv: Path, uv: Path, downloads: Path) -> dict[str,
 
 
 def working_plugins(build: Build, python: str, contents: Contents) -> tuple[str, ...]:
-    """A plugin from the commit's date may not load in our pytest."""
+    """Return the pytest plugins that load. An old one may not, in our pytest."""
     test = build.session.write("test_plugins.py", "def test_runs():\n    pass\n")
 
     def work(modules: list[str]) -> bool:

@@ -21,7 +21,7 @@ _NOTES_END = "<!-- end of auto-generated comment: release notes by coderabbit.ai
 
 
 def without_release_notes(description: str) -> str:
-    """CodeRabbit rewrites this part of a PR's description after every push."""
+    """Remove the part of a PR's description that CodeRabbit rewrites after each push."""
     before, _, rest = description.partition(_RELEASE_NOTES)
     return before + rest.partition(_NOTES_END)[2]
 

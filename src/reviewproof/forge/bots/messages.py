@@ -34,7 +34,7 @@ _BADGE = re.compile(r"!\[(P\d) Badge\]")
 
 @dataclass(frozen=True)
 class Reading:
-    """With findings, `kind` is `claim`."""
+    """What a bot's message amounts to. With findings, `kind` is `claim`."""
 
     kind: Kind
     findings: tuple[Finding, ...] = ()

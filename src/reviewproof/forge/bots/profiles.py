@@ -10,7 +10,7 @@ from pydantic import StringConstraints
 
 from reviewproof.forge.speakers import plain_login
 from reviewproof.records import Record
-from reviewproof.util.files import validate
+from reviewproof.util.files import underscored, validate
 
 Tables = Mapping[str, Mapping[str, object]]
 _Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=500)]
@@ -60,7 +60,7 @@ class BotProfiles:
             self._add(BotProfile(name=login, **table))
         self.users: set[str] = set()  # the logins of the profiles that the user wrote or changed
         for login, table in (tables or {}).items():
-            given = {key.replace("-", "_"): value for key, value in table.items()}
+            given = underscored(table)
             profile = validate(BotProfile, self.of(login).model_dump() | given, f"[bots.{login}]")
             self._add(profile)
             self.users |= profile.accounts
@@ -72,7 +72,7 @@ class BotProfiles:
         return plain_login(login) in self._by_login
 
     def of(self, login: str) -> BotProfile:
-        """An unknown bot is taken to review unasked, and to write anywhere."""
+        """Return a bot's profile. An unknown bot is taken to review unasked, anywhere."""
         name = plain_login(login)
         return self._by_login.get(name) or BotProfile(name=name, conversation=True)
 

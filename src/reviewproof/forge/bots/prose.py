@@ -194,7 +194,7 @@ def _sentences(lines: Iterable[str]) -> list[tuple[Kind, str]]:
 
 
 def _kind(sentence: str) -> Kind:
-    """What stands in quotes or as code is mentioned, and not said."""
+    """Classify a sentence, ignoring what stands in quotes or as code."""
     said = re.sub(r"^[^\w@]+", "", _QUOTED.sub("_", sentence)).replace("[", "")
     if not re.search(r"\w", said):
         return "notice"

@@ -20,7 +20,7 @@ class Sorted(BaseModel):
 
 
 class Sorter:
-    """It may only quote, so that a bot never gets credit for what the model saw."""
+    """A model that sorts a bot's text. It may only quote, so it adds no finding of its own."""
 
     def __init__(self, services: Services) -> None:
         self._model = open_model(MODEL, services)
@@ -28,7 +28,7 @@ class Sorter:
         self.version = digest([self._model.settings, self._system])
 
     def sort(self, unsorted: Finding, journal: Journal) -> Reading:
-        """The text stays unsorted if it is too long for the model, or is misquoted."""
+        """Sort a text. It stays unsorted if it is too long for the model, or is misquoted."""
         text = unsorted.message
         if count_tokens(text) > self._model.room - self._model.overhead(Sorted, self._system):
             return Reading("claim", (unsorted,))

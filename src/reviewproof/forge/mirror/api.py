@@ -51,7 +51,7 @@ class _Rest:
         return patiently(lambda: self.client.send("GET", path, params=params)[0])
 
     def write(self, method: str, path: str, **body: object) -> Any:
-        """Sent once: a write whose answer is lost may have happened."""
+        """Send a write, never twice: one whose answer is lost may have happened."""
         return self.client.send(method, self.path + path, json=body)[0]
 
     def unless_absent(self, path: str, **params: object) -> Any:

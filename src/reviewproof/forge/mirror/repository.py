@@ -37,7 +37,7 @@ Refs = dict[str, str]
 
 @dataclass(frozen=True)
 class Branches:
-    """Those of one review. Their names say all that a later run needs to pick it up."""
+    """One review's branches. Their names hold all that a later run needs to resume it."""
 
     login: str
     key: str
@@ -59,7 +59,7 @@ class OpenPull:
 
 
 class Mirror:
-    """One for all the reviewers that use a repository: get it from `shared_mirror`."""
+    """A repository to which cases are sent as PRs. Get it from `shared_mirror`."""
 
     def __init__(self, address: Address, cache: Path) -> None:
         self.address = address
@@ -184,7 +184,7 @@ class Mirror:
         self._refuse_other_work(self._refs())
 
     def holds_another_case(self) -> bool:
-        """The lock on the turn doesn't reach other machines."""
+        """Whether another case is there, as from a machine that our lock doesn't reach."""
         return bool(_branches_in(self._refs()) - self._pushed)
 
     # A case's way in and out
@@ -291,7 +291,7 @@ _mirrors: weakref.WeakValueDictionary[object, Mirror] = weakref.WeakValueDiction
 
 
 def shared_mirror(address: Address, cache: Path, write_seconds: float) -> Mirror:
-    """Its writes are as far apart as the most careful of its reviewers asks."""
+    """Return the repository's one Mirror, paced for the slowest of its reviewers."""
     key = (address.api_url, address.repo.lower(), address.token(), cache)
     mirror = _mirrors.get(key) or _mirrors.setdefault(key, Mirror(address, cache))
     mirror.write_seconds = max(mirror.write_seconds, write_seconds)

@@ -32,7 +32,7 @@ def inert(text: str) -> str:
 
 
 def title_of(change: Change) -> str:
-    """Never a draft's, which bots skip."""
+    """The PR's title, without a draft's prefix, since bots skip drafts."""
     return inert(" ".join(_DRAFT.sub("", change.title).split()))[:_MAX_TITLE] or "Change"
 
 

@@ -43,7 +43,7 @@ class NoAnswer(StepError):
 
 
 class Waiter:
-    """One PR, from its opening or from wherever an earlier run left it."""
+    """Waits for a bot on one PR, from its opening or from where an earlier run left it."""
 
     def __init__(
         self, mirror: Mirror, pull: OpenPull, profiles: BotProfiles, patience: Patience
@@ -59,7 +59,7 @@ class Waiter:
         self._deadline = time.monotonic() + patience.timeout
 
     def wait(self) -> Answer:
-        """Raises NoAnswer for silence, a time-out, a skipped review or a spent quota."""
+        """Wait for the review. Raises NoAnswer for silence, a time-out, a skip or a quota."""
         bot, last, quiet = self._bot, None, 0
         while True:
             pull, posts = self._look()
@@ -79,7 +79,7 @@ class Waiter:
             pause(self._patience.poll_seconds)
 
     def _look(self) -> tuple[Pull, Posts]:
-        """The checks come first: one that is seen to have ended has all its posts in place."""
+        """Read the checks, then the posts, so that an ended check has all its posts in place."""
         api = self._mirror.api
         checks = api.checks(self._open.commit) if self._bot.check else []
         pull = api.forge.pull(self._open.number, unmerged=True)
@@ -90,7 +90,7 @@ class Waiter:
         return pull, Posts.of(self._bot, pull, checks)
 
     def _is_due(self, pull: Pull, state: State, is_still: bool) -> bool:
-        """A bot that may start by itself gets time to, or it would review twice."""
+        """Whether to ask the bot now. One that may start by itself gets time to do so."""
         bot = self._bot
         if self._has_asked or self._triggers(pull) or not (bot.trigger or bot.request):
             return False
@@ -149,7 +149,7 @@ class Waiter:
         raise NoAnswer("silent", "environment", message)
 
     def _refuse_company(self, pull: Pull) -> None:
-        """Bots read each other, and leave out or repeat what has been said."""
+        """Refuse a PR that holds another reviewer's findings, since bots read each other."""
         if self._mirror.holds_another_case():
             message = f"another machine used the mirror during {self._where}; give each its own"
             raise NoAnswer("shared-mirror", "environment", message)

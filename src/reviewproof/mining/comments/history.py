@@ -22,7 +22,7 @@ class CommitInfo:
 
 
 class History:
-    """Answers are kept, since a PR's threads share commits and files."""
+    """Answers questions about a PR's commits, and caches the answers for its other threads."""
 
     def __init__(self, clone: Clone, pull: Pull) -> None:
         self._clone = clone

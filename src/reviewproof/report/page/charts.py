@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from reviewproof.report import words
 from reviewproof.report.schema import Figures, FixerGroup, Rate, Report
 from reviewproof.report.sections import label
+from reviewproof.util.text import clipped
 
 # The plot's edges within a view of 360 by 250.
 LEFT, RIGHT, TOP, BOTTOM = 42, 342, 14, 208
@@ -129,7 +130,7 @@ def _scatter(
     points = []
     for name, mark in marks.items():
         rate, low, high = rates[name]
-        text = words.clipped(name, 22)
+        text = clipped(name, 22)
         taken.append(box := _free_box(*mark, len(text) * _LETTER, taken, ranges))
         description = f"{name}: {words.percent(rate)} at {values[name]:.3g} {axis}"
         points.append(Point(text, description, *mark, y(low), y(high), box[0], box[3] - 3))

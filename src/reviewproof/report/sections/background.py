@@ -7,6 +7,7 @@ from reviewproof.report import words
 from reviewproof.report.schema import Report
 from reviewproof.report.sections.table import Section, tabulate
 from reviewproof.report.words import UNKNOWN, percent, some
+from reviewproof.util.text import clipped
 
 
 def scope(report: Report, oracle: str = "oracle") -> str:
@@ -88,7 +89,7 @@ def attribution(report: Report, limit: int | None = None) -> Section:
 
 def _listing(title: str, lines: Sequence[str], limit: int | None = None) -> Section:
     lines = list(dict.fromkeys(lines))  # repeats often say the same
-    shown = [words.clipped(line, 300) for line in lines[:limit]]
+    shown = [clipped(line, 300) for line in lines[:limit]]
     if len(shown) < len(lines):
         shown.append(f"and {len(lines) - len(shown):,} more, which `--format json` lists")
     return Section(title, notes=shown)

@@ -22,7 +22,7 @@ _STOP_WORDS = frozenset(
 
 
 def words(text: bytes) -> list[bytes]:
-    """In lower case, split at punctuation, underscores included."""
+    """Split into lower-case words at punctuation, underscores included."""
     return text.translate(_FOLD).split()
 
 

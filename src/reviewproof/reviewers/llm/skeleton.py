@@ -8,7 +8,7 @@ _Definition = ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef
 
 
 def skeleton(source: str) -> str | None:
-    """None if this interpreter can't parse it. The source is never run."""
+    """Outline Python source without running it. None if it can't be parsed."""
     try:
         with warnings.catch_warnings(action="ignore"):  # about the file's own string escapes
             module = ast.parse(source)
@@ -28,7 +28,7 @@ def _outline(node: ast.Module | _Definition) -> list[ast.stmt]:
 
 
 def _definitions(node: ast.AST) -> Iterator[_Definition]:
-    """Those under `if` and `try` too."""
+    """Find the definitions, including those under `if` and `try`."""
     for child in ast.iter_child_nodes(node):
         if isinstance(child, _Definition):
             yield child

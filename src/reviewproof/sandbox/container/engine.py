@@ -14,6 +14,7 @@ from docker.errors import APIError, DockerException
 from urllib3.exceptions import HTTPError
 
 from reviewproof.util.errors import SetupError, StepError
+from reviewproof.util.text import error_line
 
 _ANSWER_SECONDS = 120
 _CONNECTIONS = 512  # each running command holds one or two
@@ -34,7 +35,7 @@ class Engine:
         return "0:0" if self.is_rootless else f"{os.getuid()}:{os.getgid()}"
 
     def create(self, config: Mapping[str, object], name: str | None = None) -> str:
-        """A container's id."""
+        """Create a container, and return its id."""
         made = self.api.create_container_from_config(config, name)  # type: ignore[no-untyped-call]
         return str(made["Id"])
 
@@ -94,12 +95,12 @@ def _client(address: str, version: str) -> APIClient:
 
 def explain(error: BaseException) -> str:
     said = error.explanation if isinstance(error, APIError) else None
-    return " ".join(str(said or error).split())[:500]
+    return error_line(str(said or error), 500)
 
 
 @contextmanager
 def engine_faults() -> Iterator[None]:
-    """Whatever goes wrong with the engine is never held against a reviewer or a fix."""
+    """Turn the engine's errors into faults of ours, never of a reviewer or a fix."""
     try:
         yield
     except FAILURES as error:

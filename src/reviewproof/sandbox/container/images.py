@@ -18,6 +18,7 @@ from reviewproof.util import secrets
 from reviewproof.util.errors import SetupError
 from reviewproof.util.files import temporary_folder
 from reviewproof.util.interruption import check_interrupted
+from reviewproof.util.text import error_line
 
 log = logging.getLogger(__name__)
 
@@ -57,7 +58,7 @@ def find_image(engine: Engine, name: str) -> Image | None:
 
 
 def pulled_image(engine: Engine, name: str) -> Image:
-    """An image that the engine already has is never pulled again."""
+    """Pull an image, unless the engine already has it."""
     if image := find_image(engine, name):
         return image
     log.info("pulling the image %s", name)
@@ -96,7 +97,7 @@ def built_image(engine: Engine, dockerfile: str, context: Path | None = None) ->
 
 
 def default_image(engine: Engine) -> Image:
-    """It has the tools that bubblewrap would take from our own installation, at equal versions."""
+    """Build the default image, with our own versions of the tools that tests need."""
     install = f"python3 -m pip install --no-cache-dir --disable-pip-version-check {_pins()}"
     # Containers are read-only, so the modules that every test run needs are compiled here.
     return built_image(engine, f"FROM {BASE}\nRUN {install} && python3 -m pytest --help\n")
@@ -113,7 +114,7 @@ def _pins() -> str:
 
 
 def _pack(dockerfile: str, context: Path | None, archive: IO[bytes]) -> None:
-    """The SDK's own way sends a Dockerfile that Podman can't find, and reads through links."""
+    """Pack a build's context. The SDK's way follows links, and hides the Dockerfile from Podman."""
     with temporary_folder() as empty:
         folder = context or empty
         ignore, lines = folder / ".dockerignore", []
@@ -129,7 +130,7 @@ def _follow(events: Iterable[dict[str, Any]], failure: str) -> None:
         check_interrupted()
         output = (output + event.get("stream", ""))[-_LOG_CHARACTERS:]
         if error := event.get("error"):
-            raise NoImage(f"{failure}: {' '.join(error.split())[:500]}", output)
+            raise NoImage(f"{failure}: {error_line(error, 500)}", output)
 
 
 def _made(engine: Engine, name: str) -> Image:

@@ -17,12 +17,12 @@ _REMOVAL_SECONDS = 60
 
 
 def labels(folder: Path) -> dict[str, str]:
-    """They tie a container or volume to a session's folder, whose lock shows that it is in use."""
+    """Labels that tie a container or volume to a session's folder, and so to its lock."""
     return {_OWNER: _owner(), _FOLDER: str(folder)}
 
 
 def _owner() -> str:
-    """Others who share the engine have locks that we can't see."""
+    """Identify this user and machine, since we can't see the locks of others."""
     return digest([os.getuid(), os.uname().nodename])
 
 
@@ -70,7 +70,7 @@ def _empty_as_root(engine: Engine, image: Image, folder: Path, marks: dict[str, 
 
 
 def remove_leftovers(engine: Engine, image: Image) -> None:
-    """What a kill leaves: a container that had not started yet, and an unmounted volume."""
+    """Remove what a kill leaves: containers that had not started, and unmounted volumes."""
     ours = {"label": f"{_OWNER}={_owner()}"}
     with suppress(*FAILURES):  # another run may be at it too, and the next will try again
         for container in engine.api.containers(all=True, filters=ours):

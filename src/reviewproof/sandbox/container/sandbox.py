@@ -26,7 +26,7 @@ _TRIAL = "git --version >/dev/null && cat seen && echo new > seen && mkdir made"
 
 
 class Container(Sandbox):
-    """Raises SetupError if no engine answers, or if the image can't be had."""
+    """The Docker or Podman sandbox. Raises SetupError if it has no engine or no image."""
 
     name = "container"
     runs_host_programs = False

@@ -30,7 +30,7 @@ def copied(layers: Sequence[Path], folder: Path) -> AbstractContextManager[Optio
 
 
 def can_overlay(paths: Sequence[Path]) -> bool:
-    """Engines pass mount options on as one string, with no escapes."""
+    """Whether the paths fit in an engine's mount options, which have no escapes."""
     return not any(re.search(r"""[,:\\"]""", str(path.resolve())) for path in paths)
 
 

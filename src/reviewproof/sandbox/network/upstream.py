@@ -41,7 +41,7 @@ def users_proxy(target: Endpoint, *, tunnel: bool) -> UsersProxy | None:
 
 
 def addresses_of(target: Endpoint) -> list[str]:
-    """Empty for an unknown name. Behind a company's proxy, every outside name may be unknown."""
+    """Look a host up. Empty if it is unknown, as any name may be behind a company's proxy."""
     try:
         found = socket.getaddrinfo(target.host, target.port, type=socket.SOCK_STREAM)
     except (socket.gaierror, UnicodeError):
@@ -50,7 +50,7 @@ def addresses_of(target: Endpoint) -> list[str]:
 
 
 def connect(addresses: Sequence[str], port: int) -> socket.socket:
-    """The first that answers. The name is not looked up again, since its answer could change."""
+    """Connect to the first address that answers, with no second look-up of the name."""
     failure = OSError("its name is unknown")
     for address in addresses:
         try:

@@ -145,7 +145,7 @@ def test_a_token_goes_only_to_the_host_that_is_named_as_its_own(monkeypatch, ser
     "says",
     [
         """printf '%0280d%s' 0 "$API_KEY" >&2; exit 1""",
-        """printf '{"error": "%0180d%s"}' 0 "$API_KEY" """,
+        """printf '{"findings": [], "error": "%0180d%s"}' 0 "$API_KEY" """,
         """printf '%040d%s' 0 "$API_KEY" """,
     ],
 )

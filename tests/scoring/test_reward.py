@@ -1,9 +1,11 @@
 import json
 import random
+import re
 
 import pytest
 from pytest import approx
 
+from reviewproof.cli.reward import train as train_command
 from reviewproof.records import Message
 from reviewproof.scoring.reward.commands import export_reward_samples, train_reward_model
 from reviewproof.scoring.reward.samples import Sample, read_samples, split
@@ -42,7 +44,7 @@ def write_samples(path, good, bad):
         return [" ".join(generator.sample([word, *generator.sample(FILLER, 3)], 4)) for _ in "abc"]
 
     rows = (
-        {"case": f"c{n}", "repo": f"r{n // 2}", "positive": say(good), "negative": say(bad)}
+        {"case": f"c{n}", "repo": f"r{n}", "positive": say(good), "negative": say(bad)}
         for n in range(48)
     )
     path.write_text("\n".join(map(json.dumps, rows)))
@@ -59,7 +61,7 @@ def train(folder, family="bert", good="crash", bad="nit", **options):
 def test_a_tiny_model_learns_a_planted_signal_and_scores_with_it(tmp_path, family, rank):
     result = train(tmp_path, family, lora_rank=rank, epochs=4)
     assert (result.trained_on, result.held_out, result.split_by) == (216, 72, "repo")
-    assert result.auc > 0.95
+    assert result.auc > 0.95 and result.tfidf_auc > 0.95 and not result.unusable
     one = case(diff=None)
     bench = bench_with(tmp_path, (one, review(finding("the loop crash here"))))
     good = run_scorers(bench, reward=f"reward:{tmp_path / 'model'}")[1]["reward"]
@@ -67,9 +69,21 @@ def test_a_tiny_model_learns_a_planted_signal_and_scores_with_it(tmp_path, famil
     assert good > 0.5 > run_scorers(bench, reward=f"reward:{tmp_path / 'model'}")[1]["reward"]
 
 
-def test_with_no_signal_the_interval_holds_chance(tmp_path):
-    low, high = train(tmp_path, bad="crash").interval
-    assert low < 0.5 < high
+def test_a_model_at_chance_is_printed_beside_tfidf_and_reported_as_unusable(tmp_path, capsys):
+    samples = write_samples(tmp_path / "samples.jsonl", "crash", "crash")
+    train_command(samples, into=tmp_path / "model", model=tiny_model(tmp_path / "base", "bert"))
+    said = capsys.readouterr().out
+    rows = re.findall(r"(this model|TF-IDF) +[\d.]+ \(95% interval: (\S+) to (\S+)\)", said)
+    assert [(name, float(low) < 0.5 < float(high)) for name, low, high in rows] == [
+        ("this model", True),
+        ("TF-IDF", True),
+    ]
+    bench = bench_with(tmp_path, (case(diff=None), review(finding("the loop crash here"))))
+    _, figures, notes = run_scorers(bench, reward=f"reward:{tmp_path / 'model'}")
+    assert figures["reward"] is None and "the model is unusable" in notes
+    (tmp_path / "model/training.json").unlink()
+    _, figures, notes = run_scorers(bench, reward=f"reward:{tmp_path / 'model'}")
+    assert figures["reward"] > 0 and "no held-out AUC" in notes
 
 
 def test_an_untrained_model_is_refused_as_a_scorer(tmp_path):

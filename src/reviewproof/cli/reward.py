@@ -5,7 +5,7 @@ from cyclopts import Parameter
 
 from reviewproof.cli.options import Bench, Format, Selection
 from reviewproof.scoring.reward.commands import export_reward_samples, train_reward_model
-from reviewproof.scoring.reward.training import Training
+from reviewproof.scoring.reward.training import Training, describe_auc
 from reviewproof.util.files import validate
 
 
@@ -45,10 +45,9 @@ def train(
     if format == "json":
         print(done.model_dump_json(indent=1))
         return
-    print(f"Trained on {done.trained_on} comments. Score with `--scorer reward:{into}`.")
-    if done.auc is not None:
-        interval = "{:.3f} to {:.3f}".format(*done.interval) if done.interval else "too little data"
-        print(
-            f"AUC on {done.held_out} comments held out by {done.split_by}: {done.auc:.3f} "
-            f"(95% interval: {interval})."
-        )
+    print(f"Trained on {done.trained_on} comments.")
+    print(f"AUC on {done.held_out} comments held out by {done.split_by}, where 0.5 is chance:")
+    print(f"  this model  {describe_auc(done.auc, done.interval)}")
+    print(f"  TF-IDF      {describe_auc(done.tfidf_auc, done.tfidf_interval)}")
+    if not done.unusable:
+        print(f"Score with `--scorer reward:{into}`.")

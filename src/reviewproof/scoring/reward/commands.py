@@ -2,14 +2,14 @@
 
 import logging
 from pathlib import Path
-from typing import Literal
 
 from reviewproof.engine.config import Config
 from reviewproof.engine.context import Context
 from reviewproof.engine.parallel import progress
 from reviewproof.records import Record
+from reviewproof.scoring.reward.baseline import tfidf_ratings
 from reviewproof.scoring.reward.samples import read_samples, sample_of, split, split_unit
-from reviewproof.scoring.reward.training import Training, train
+from reviewproof.scoring.reward.training import MEASURES, RewardModel, Training, train
 from reviewproof.stats.agreement import auc
 from reviewproof.util.errors import InputError
 from reviewproof.util.files import staged_folder, write_atomic
@@ -24,21 +24,19 @@ class RewardSamples(Record):
     unlabelled: int
 
 
-class RewardModel(Record):
-    """`auc` is measured on held-out comments only, with an interval clustered by `split_by`."""
-
-    training: Training
-    trained_on: int
-    held_out: int
-    split_by: Literal["repo", "case"]
-    auc: float | None
-    interval: tuple[float, float] | None
-
-
 def export_reward_samples(
     benchmark: Path | str, output: Path | str, config: Config | None = None
 ) -> RewardSamples:
-    """Write one JSON line for each case that has a thread with a known outcome."""
+    """Write one JSON line for each case that has a thread with a known outcome.
+
+    Args:
+        benchmark: The folder of a mined benchmark.
+        output: The JSONL file to write.
+        config: `case` selects the cases.
+
+    Example:
+        export_reward_samples("bench", "samples.jsonl").positive
+    """
     context = Context(benchmark, config)
     lines, positive, negative, comments = [], 0, 0, 0
     for case in map(context.bench.case, context.case_ids()):
@@ -62,7 +60,16 @@ def export_reward_samples(
 def train_reward_model(
     samples: Path | str, into: Path | str, training: Training | None = None
 ) -> RewardModel:
-    """Train on the samples that are not held out, and save the model in the new folder `into`."""
+    """Train a reward model, and measure it beside TF-IDF on the samples that are held out.
+
+    Args:
+        samples: A JSONL file, as `export_reward_samples` writes.
+        into: A new or empty folder for the model.
+        training: The model to start from, the share to hold out and other settings.
+
+    Example:
+        train_reward_model("samples.jsonl", "my-model", Training(epochs=3)).unusable
+    """
     training, into = training or Training(), Path(into)
     if into.exists() and (not into.is_dir() or any(into.iterdir())):
         raise InputError(f"{into} already exists; choose a new or empty folder")
@@ -71,11 +78,18 @@ def train_reward_model(
     seen, unseen = split(everything, training.holdout, training.seed)
     examples = [example for sample in seen for example in sample.labelled()]
     held = [(*example, getattr(sample, unit)) for sample in unseen for example in sample.labelled()]
+    labels, clusters = [row[1] for row in held], [row[2] for row in held]
+    by_words = tfidf_ratings(
+        [text for (text, _), _ in examples],
+        [label for _, label in examples],
+        [text for (text, _), _, _ in held],
+    )
+    tfidf_area, tfidf_interval = auc(by_words, labels, clusters)
     with staged_folder(into) as folder:
         with progress("training", training.steps(len(examples))) as advance:
             network = train(examples, training, advance)
         ratings = network.rate([pair for pair, _, _ in held])
-        area, interval = auc(ratings, [row[1] for row in held], [row[2] for row in held])
+        area, interval = auc(ratings, labels, clusters)
         result = RewardModel(
             training=training,
             trained_on=len(examples),
@@ -83,9 +97,12 @@ def train_reward_model(
             split_by=unit,
             auc=area,
             interval=interval,
+            tfidf_auc=tfidf_area,
+            tfidf_interval=tfidf_interval,
         )
         network.save(folder)
-        write_atomic(folder / "training.json", result.model_dump_json(indent=1) + "\n")
-    if interval is None or interval[0] <= 0.5:
-        log.warning("the held-out comments don't show that this model beats chance")
+        write_atomic(folder / MEASURES, result.model_dump_json(indent=1) + "\n")
+    if result.unusable:
+        advice = "try more samples, or hold out more of them"
+        log.warning("the model is %s. It will give no scores; %s", result.unusable, advice)
     return result

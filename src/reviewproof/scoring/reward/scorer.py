@@ -12,8 +12,9 @@ from reviewproof.records.scores import Score
 from reviewproof.scoring.base import ScoreTask, model_source, model_version
 from reviewproof.scoring.reward.network import Network
 from reviewproof.scoring.reward.samples import Remark, issue_of, pair
+from reviewproof.scoring.reward.training import MEASURES, RewardModel
 from reviewproof.util.errors import InputError
-from reviewproof.util.files import json_rows, validate
+from reviewproof.util.files import json_rows, read_json, validate
 
 
 class _Given(BaseModel):
@@ -30,6 +31,7 @@ class RewardScorer:
             raise InputError("reward needs a model or a file: reward:FOLDER or reward:scores.jsonl")
         path = services.folder / Path(spec.argument).expanduser()
         self._network: Network | None = None
+        self._measured: RewardModel | None = None
         self._lock = threading.Lock()  # a tokenizer can't be shared between threads
         if path.is_file() or path.suffix.lower() == ".jsonl":
             self._given = _read_given(path)
@@ -37,7 +39,16 @@ class RewardScorer:
         else:
             self._network = Network(source := model_source(spec.argument, services.folder))
             version = model_version(source)
-            self.profile = Profile(kind="reward", model=spec.argument, version=version)
+            if (file := path / MEASURES).is_file():
+                self._measured = validate(RewardModel, read_json(file), file)
+            # In the profile, so that scores made before this check are replaced.
+            why = self._measured and self._measured.unusable
+            self.profile = Profile(
+                kind="reward",
+                model=spec.argument,
+                version=version,
+                settings={"unusable": why} if why else {},
+            )
 
     def score(self, task: ScoreTask) -> Score:
         if self._network is None:
@@ -45,6 +56,10 @@ class RewardScorer:
             if value is None and task.findings:
                 return Score(reason="the file of scores has no row for this review")
             return Score(value=value or 0)
+        if not (self._measured and self._measured.held_out):
+            task.journal.note("the model has no held-out AUC, so it may be no better than chance")
+        elif why := self._measured.unusable:
+            return Score(reason=f"the model is {why}")
         issue, patch = issue_of(task.case), task.case.change.diff or ""
         remarks = [
             Remark(text=f.message or " ", file=f.file, line=f.end_line or f.start_line)

@@ -3,7 +3,7 @@
 import math
 import random
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import Field
 
@@ -11,6 +11,7 @@ from reviewproof.records import Record
 from reviewproof.scoring.reward.network import Network, Pair, libraries
 from reviewproof.util.errors import InputError, SetupError
 
+MEASURES = "training.json"  # a RewardModel, beside the weights
 _CENTRING = 0.01
 
 
@@ -28,6 +29,34 @@ class Training(Record):
 
     def steps(self, comments: int) -> int:
         return self.epochs * math.ceil(comments / self.batch_size)
+
+
+class RewardModel(Record):
+    """Each AUC is measured on held-out comments only, with an interval clustered by `split_by`."""
+
+    training: Training
+    trained_on: int
+    held_out: int
+    split_by: Literal["repo", "case"]
+    auc: float | None
+    interval: tuple[float, float] | None
+    tfidf_auc: float | None = None
+    tfidf_interval: tuple[float, float] | None = None
+
+    @property
+    def unusable(self) -> str | None:
+        """Why the model is unusable, if its held-out comments don't show that it beats chance."""
+        if not self.held_out or (self.interval and self.interval[0] > 0.5):
+            return None
+        measure = describe_auc(self.auc, self.interval)
+        return f"unusable: it is not shown to beat chance, with a held-out AUC of {measure}"
+
+
+def describe_auc(auc: float | None, interval: tuple[float, float] | None) -> str:
+    if auc is None:
+        return "none (it needs positive and negative comments that are held out)"
+    span = "{:.3f} to {:.3f}".format(*interval) if interval else "too little data"
+    return f"{auc:.3f} (95% interval: {span})"
 
 
 def train(

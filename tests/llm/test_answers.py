@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import BaseModel
 
-from reviewproof.llm import Form, count_tokens, fenced, first_tokens
+from reviewproof.llm import Form, Shape, count_tokens, fenced, first_tokens
 from reviewproof.llm.answers import BadAnswer, read_answer
 
 
@@ -83,3 +83,25 @@ def test_a_form_asks_for_every_field_but_accepts_an_answer_without_the_optional_
     assert schema["required"] == ["reasoning", "valid"]
     assert "default" not in schema["properties"]["reasoning"]
     assert read_answer('{"valid": true}', Verdict) == Verdict(valid=True)
+
+
+def test_renaming_or_rewording_an_answers_class_moves_nothing_that_is_sent_or_hashed():
+    class Part(Form, sent_as="Part", about="A part."):
+        size: int = 0
+
+    class Whole(Shape, sent_as="Whole"):
+        parts: list[Part]
+
+    class Piece(Form, sent_as="Part", about="A part."):
+        """New words."""
+
+        size: int = 0
+
+    class Renamed(Shape, sent_as="Whole"):
+        """New words."""
+
+        parts: list[Piece]
+
+    sent = json.dumps(Renamed.model_json_schema())
+    assert sent == json.dumps(Whole.model_json_schema())
+    assert '"#/$defs/Part"' in sent and "A part." in sent

@@ -5,11 +5,11 @@ from importlib.resources import files
 from itertools import chain, zip_longest
 from typing import Annotated
 
-from pydantic import BaseModel, Field, StringConstraints
+from pydantic import Field, StringConstraints
 
 from reviewproof.engine.context import Context
 from reviewproof.engine.steps import Step, run_step
-from reviewproof.llm import count_tokens, fenced, open_model
+from reviewproof.llm import Shape, count_tokens, fenced, open_model
 from reviewproof.records import StepResult, digest
 from reviewproof.records.journal import Journal
 from reviewproof.report.breakdowns import UNLABELLED
@@ -36,7 +36,7 @@ _LOOK_FOR = {
 }
 
 
-class Answer(BaseModel):
+class Answer(Shape, sent_as="Answer"):
     instructions: list[
         Annotated[str, StringConstraints(strip_whitespace=True, min_length=10, max_length=600)]
     ] = Field(min_length=1, max_length=10)

@@ -4,12 +4,13 @@ import re
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from reviewproof.authoring.languages import PYTHON
 from reviewproof.authoring.prompting import Question, render
 from reviewproof.environments import BuildFailure
 from reviewproof.git import Checkout
+from reviewproof.llm import Shape
 from reviewproof.records import Oracle, Recipe
 
 MAX_MANIFESTS = 8
@@ -20,16 +21,18 @@ _MANIFEST = re.compile(
 _SCRIPTS = {"setup", "conftest", "noxfile", "manage", "__main__"}
 
 
-class Repair(BaseModel):
-    """A recipe for an environment. What is left out is worked out from the repository."""
-
+class Repair(
+    Shape,
+    sent_as="Repair",
+    about="A recipe for an environment. What is left out is worked out from the repository.",
+):
     reasoning: str
     python: str | None = Field(default=None, pattern=r"^3\.\d+$")
     project: str | None = None
     extras: list[str] | None = None
-    packages: list[str] = []
+    packages: list[str] = Field(default=[])
     date: str | None = Field(default=None, pattern=r"^(latest|\d{4}-\d\d-\d\d)$")
-    install: list[str] = []
+    install: list[str] = Field(default=[])
     test: str | None = None
 
     def as_recipe(self) -> Recipe:

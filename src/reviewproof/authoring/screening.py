@@ -2,10 +2,11 @@
 
 from typing import Literal
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from reviewproof.authoring.evidence import Evidence
 from reviewproof.authoring.prompting import Question, render
+from reviewproof.llm import Shape
 from reviewproof.records import Case, Category
 
 Domain = Literal[
@@ -21,9 +22,9 @@ Domain = Literal[
 ]
 
 
-class Screening(BaseModel):
-    """Whether a review comment can be checked by a test."""
-
+class Screening(
+    Shape, sent_as="Screening", about="Whether a review comment can be checked by a test."
+):
     reasoning: str
     verdict: Literal[
         "verifiable",
@@ -38,9 +39,7 @@ class Screening(BaseModel):
     category: Category
 
 
-class CaseLabels(BaseModel):
-    """What kind of change this is, and how hard."""
-
+class CaseLabels(Shape, sent_as="CaseLabels", about="What kind of change this is, and how hard."):
     domain: Domain
     difficulty: Literal["low", "medium", "high"]
     effort: int = Field(ge=1, le=5)

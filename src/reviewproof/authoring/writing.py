@@ -4,19 +4,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, Self
 
-from pydantic import BaseModel, Field, model_validator
+from pydantic import Field, model_validator
 
 from reviewproof.authoring.evidence import Evidence
 from reviewproof.authoring.prompting import Question, render
 from reviewproof.git import Checkout
+from reviewproof.llm import Shape
 from reviewproof.records import EnvironmentInfo, Oracle
 
 MAX_TEST_CHARS = 100_000
 
 
-class Draft(BaseModel):
-    """A test for one review comment."""
-
+class Draft(Shape, sent_as="Draft", about="A test for one review comment."):
     reasoning: str
     kind: Literal["behavioural", "structural", "not addressed", "untestable"]
     code: str = Field(default="", max_length=MAX_TEST_CHARS)
@@ -33,15 +32,15 @@ class Draft(BaseModel):
         return self
 
 
-class Replacement(BaseModel):
+class Replacement(Shape, sent_as="Replacement"):
     file: str
     old: str
     new: str
 
 
-class Alternative(BaseModel):
-    """Another way to do what a review comment asks."""
-
+class Alternative(
+    Shape, sent_as="Alternative", about="Another way to do what a review comment asks."
+):
     reasoning: str
     edits: list[Replacement] = Field(max_length=50)
 

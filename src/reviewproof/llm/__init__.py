@@ -1,6 +1,6 @@
 """Language models behind one interface. docs/models.md is the user's view of it."""
 
-from reviewproof.llm.answers import Form, explain
+from reviewproof.llm.answers import Form, Shape, explain
 from reviewproof.llm.identity import same_model, same_vendor
 from reviewproof.llm.messages import Reply, Request, Tool, ToolCall, ToolResult, Turn, turn_text
 from reviewproof.llm.model import Model, model_named_in, open_model
@@ -17,6 +17,7 @@ __all__ = [
     "Rates",
     "Reply",
     "Request",
+    "Shape",
     "Tool",
     "ToolCall",
     "ToolResult",

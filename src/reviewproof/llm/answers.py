@@ -1,11 +1,13 @@
 """Read a typed answer out of what a model wrote."""
 
+import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, GetJsonSchemaHandler, ValidationError
+from pydantic_core import CoreSchema
 
 from reviewproof.util.json_in_text import BrokenJson, json_in, without_thoughts
 
@@ -20,13 +22,49 @@ class BadAnswer(Exception):
     """The message tells the model what to put right."""
 
 
+class Shape(BaseModel):
+    """An answer or a part of one, declared as `class X(Shape, sent_as="Name", about="...")`.
+
+    Its schema is sent to the model and hashed into paid keys. It holds these two texts in place of
+    the class's name and docstring, so that renaming or rewording the class costs users nothing.
+    """
+
+    __sent_as__: ClassVar[tuple[str, str]] = ("Answer", "")
+
+    def __init_subclass__(cls, sent_as: str = "", about: str = "", **config: Any) -> None:
+        super().__init_subclass__(**config)
+        if sent_as:
+            cls.__sent_as__ = sent_as, about
+
+    @classmethod
+    def __get_pydantic_json_schema__(
+        cls, core_schema: CoreSchema, handler: GetJsonSchemaHandler, /
+    ) -> dict[str, Any]:
+        schema = handler.resolve_ref_schema(made := handler(core_schema))
+        schema["title"], schema["description"] = cls.__sent_as__
+        if not schema["description"]:
+            del schema["description"]
+        return made
+
+    @classmethod
+    def model_json_schema(cls, *arguments: Any, **options: Any) -> dict[str, Any]:
+        """pydantic lists the parts under their classes' names."""
+        schema = super().model_json_schema(*arguments, **options)
+        titles = {name: part["title"] for name, part in schema.get("$defs", {}).items()}
+        if not titles:
+            return schema
+        schema["$defs"] = dict(sorted((titles[n], part) for n, part in schema["$defs"].items()))
+        text = re.sub(r'(?<="#/\$defs/)[^"]+', lambda name: titles[name[0]], json.dumps(schema))
+        return dict(json.loads(text))
+
+
 def _require_every_field(schema: dict[str, Any]) -> None:
     schema["required"] = list(schema["properties"])
     for field in schema["properties"].values():
         field.pop("default", None)
 
 
-class Form(BaseModel):
+class Form(Shape):
     """Asks for every field, but accepts an answer that omits those with a default.
 
     Constrained decoding writes optional fields last or not at all, which would put a judge's

@@ -7,12 +7,13 @@ from functools import cache
 from importlib.resources import files
 from typing import Self
 
-from pydantic import BaseModel, Field, model_validator
+from pydantic import Field, model_validator
 
 from reviewproof.contracts import Services, Task
 from reviewproof.formats.places import in_checkout
 from reviewproof.llm import (
     Model,
+    Shape,
     count_tokens,
     fenced,
     first_tokens,
@@ -39,13 +40,13 @@ class _Options(Record):
     allow_same_model: bool = False
 
 
-class _Group(BaseModel):
+class _Group(Shape, sent_as="_Group"):
     findings: list[int] = Field(min_length=1, description="Their numbers, the clearest first")
     reason: str = Field(description="One sentence on what the code shows")
     confidence: float = Field(ge=0, le=1)
 
 
-class Groups(BaseModel):
+class Groups(Shape, sent_as="Groups"):
     groups: list[_Group]
 
 
@@ -124,7 +125,7 @@ class JudgeFilter:
 def groups_of(count: int) -> type[Groups]:
     """An answer that places each of the findings 1 to `count` exactly once."""
 
-    class Judgement(Groups):
+    class Judgement(Groups, sent_as="Judgement"):
         @model_validator(mode="after")
         def _complete(self) -> Self:
             seen = Counter(number for group in self.groups for number in group.findings)

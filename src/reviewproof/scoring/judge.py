@@ -3,10 +3,10 @@
 from statistics import fmean
 from typing import Annotated
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from reviewproof.contracts import Services, Spec
-from reviewproof.llm import Form
+from reviewproof.llm import Form, Shape
 from reviewproof.records.scores import Score
 from reviewproof.scoring.base import ScoreTask
 from reviewproof.scoring.judges import Judge, Judges, described
@@ -16,7 +16,7 @@ _PERCENT = {"correctness": 30, "relevance": 25, "clarity": 20, "consistency": 15
 _Grade = Annotated[float, Field(ge=0, le=1)]
 
 
-class Grades(BaseModel):
+class Grades(Shape, sent_as="Grades"):
     correctness: _Grade
     relevance: _Grade
     clarity: _Grade
@@ -28,7 +28,7 @@ class Grades(BaseModel):
         return float(sum(grade * _PERCENT[name] for name, grade in self) / 100)
 
 
-class Grading(Form):
+class Grading(Form, sent_as="Grading"):
     reasoning: str = ""
     function: Grades
     quality: Grades

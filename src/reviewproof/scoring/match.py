@@ -19,7 +19,7 @@ _BATCH = 20  # findings in one question
 _EXCERPT_LINES = 12
 
 
-class SameIssue(Form):
+class SameIssue(Form, sent_as="SameIssue"):
     reasoning: str = ""
     same_issue: list[int]
 
@@ -96,7 +96,7 @@ def _batches(texts: Sequence[str], tokens: int) -> Iterator[list[str]]:
 
 @cache
 def _answer_for(count: int) -> type[SameIssue]:
-    class Numbers(SameIssue):
+    class Numbers(SameIssue, sent_as="Numbers"):
         same_issue: list[Annotated[int, Field(ge=1, le=count)]]
 
     return Numbers

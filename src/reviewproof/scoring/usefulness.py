@@ -18,7 +18,7 @@ _AROUND = 60  # lines on each side of a finding
 _DIFF_TOKENS = 12_000  # it is sent once for each finding
 
 
-class Assessment(Form):
+class Assessment(Form, sent_as="Assessment"):
     reasoning: str = ""
     category: Category
     valid: bool

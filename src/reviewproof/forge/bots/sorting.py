@@ -3,20 +3,20 @@
 from importlib.resources import files
 from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import Field
 
 from reviewproof.contracts import Services
 from reviewproof.forge.bots.messages import Reading, finding_in
-from reviewproof.llm import count_tokens, fenced, open_model
+from reviewproof.llm import Shape, count_tokens, fenced, open_model
 from reviewproof.records import Finding, digest
 from reviewproof.records.journal import Journal
 
 MODEL = "sorter"  # the name of its table, [models.sorter]
 
 
-class Sorted(BaseModel):
+class Sorted(Shape, sent_as="Sorted"):
     kind: Literal["findings", "nothing-found", "no-review"]
-    quotes: list[str] = []
+    quotes: list[str] = Field(default=[])
 
 
 class Sorter:

@@ -3,12 +3,12 @@
 from importlib.resources import files
 from typing import Annotated
 
-from pydantic import BaseModel, Field, StringConstraints, model_validator
+from pydantic import Field, StringConstraints, model_validator
 
 from reviewproof.contracts import Services, Spec, Task
 from reviewproof.formats import admitted_failure, normalise_path
 from reviewproof.formats.places import in_checkout, line_range
-from reviewproof.llm import Form, count_tokens, model_named_in
+from reviewproof.llm import Form, Shape, count_tokens, model_named_in
 from reviewproof.records import Edit, Finding, Profile, digest
 from reviewproof.reviewers.agent_prompt import Instructions
 from reviewproof.reviewers.excerpts import Page, describe, show_diff
@@ -26,7 +26,7 @@ class _Options(ContextOptions, Instructions):
     model: str | dict[str, object] | None = None
 
 
-class _Remark(Form):
+class _Remark(Form, sent_as="_Remark"):
     file: str | None = Field(None, description="The path, as in the diff's headings")
     start_line: int | None = None
     end_line: int | None = None
@@ -38,7 +38,7 @@ class _Remark(Form):
     )
 
 
-class Answer(BaseModel):
+class Answer(Shape, sent_as="Answer"):
     findings: list[_Remark]
 
     @model_validator(mode="before")

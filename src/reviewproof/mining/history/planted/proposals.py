@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from importlib.resources import files
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from reviewproof.engine.steps import Step, run_step
-from reviewproof.llm import fenced, first_tokens
+from reviewproof.llm import Shape, fenced, first_tokens
 from reviewproof.mining.history.change import MergedChange
 from reviewproof.mining.history.miner import Miner
 from reviewproof.mining.history.planted.faults import Fault
@@ -17,14 +17,14 @@ from reviewproof.util.errors import SetupError
 KIND = "proposed by a model"
 
 
-class _Proposal(BaseModel):
+class _Proposal(Shape, sent_as="_Proposal"):
     file: str
     old: str = Field(min_length=1, description="Added code, copied exactly, that occurs once")
     new: str = Field(description="What takes its place")
     why: str = Field(description="What then goes wrong, as a reviewer would report it")
 
 
-class _Proposals(BaseModel):
+class _Proposals(Shape, sent_as="_Proposals"):
     faults: list[_Proposal] = Field(max_length=8)
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from reviewproof.llm.providers import PROVIDERS
 from tests.support.history import Library
 from tests.support.outside import ROOT
 
@@ -59,3 +60,17 @@ def test_the_tutorial(tmp_path, sandbox):
     assert done.returncode == 0, done.stdout + done.stderr
     assert "mine@previous" in done.stdout
     assert "planted bugs" in (tmp_path / "click/reviewproof-bench/report.html").read_text()
+
+
+def test_docs_and_help_name_only_current_models():
+    """They are listed in llm/providers.py. Measurements name what they were made with."""
+    current = {provider.example for provider in PROVIDERS.values()}
+    pages = [page for page in PAGES if page.name not in ("evidence.md", "CHANGELOG.md")]
+    source = [*ROOT.glob("src/reviewproof/cli/*.py"), *ROOT.glob("src/**/*.jinja")]
+    named = {
+        (path.name, name)
+        for path in [*pages, *source, ROOT / "action.yml"]
+        for name in re.findall(r"\b(?:gpt|gemini|claude-[a-z]+)-\d[\w.-]*(?<!\.)", path.read_text())
+        if not any(example.endswith(name) for example in current)
+    }
+    assert not named

@@ -8,8 +8,10 @@ from dataclasses import replace
 import pytest
 from packaging.specifiers import SpecifierSet
 
+from reviewproof.contracts import Task
 from reviewproof.environments import BuildFailure, candidates
 from reviewproof.environments.python.interpreters import find_interpreter
+from reviewproof.fixers.agent.tools import Workbench
 from reviewproof.sandbox import choose_sandbox
 from reviewproof.util.errors import StepError
 from tests.support.builds import oracle, patch_for, request_at, request_for
@@ -245,3 +247,14 @@ def test_commits_of_one_half_year_share_a_build_unless_they_declare_otherwise(
     first = key(project("till"), "2024-01-15")
     assert key(project("till", more="[tool.ruff]\n") | FIX, "2024-06-30") == first
     assert key(project("till<2"), "2024-06-30") != first
+
+
+@pytest.mark.slow
+def test_a_fixers_shell_imports_the_project_and_its_packages_and_adds_nothing_to_the_fix(ask):
+    request = ask(project("till"))
+    dependencies = first(request).dependencies()
+    task = Task(None, request.checkout, request.sandbox, dependencies=dependencies)
+    with task.session() as session:
+        script = "python -c 'import till, shop; print(shop.PRICE)'"
+        shown = Workbench(session, dependencies, 1000).shell(script)
+        assert (shown.stdout, task.capture(session)) == ("1\n", "")

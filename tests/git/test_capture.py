@@ -55,7 +55,8 @@ def test_an_ignored_file_is_kept_unless_a_tool_made_it(tmp_path, sandbox):
 
 
 @pytest.mark.slow
-def test_a_fix_that_is_too_large_names_its_file(shop, sandbox):
+def test_a_fix_that_is_too_large_names_its_file(shop, sandbox, monkeypatch):
+    monkeypatch.setattr("reviewproof.git.capture.MAX_PATCH_BYTES", 32 * 2**20)
     task = shop.task()
     with task.session() as session:
         script = "echo x > a.py; yes $(seq 300) | head -c 34M > 'big data.csv'; echo x > z.py"

@@ -67,13 +67,15 @@ def shop(tmp_path_factory, sandbox):
 
 
 @pytest.fixture
-def point(monkeypatch):
+def point(monkeypatch, tmp_path):
     """Point a provider's own variables at a server, and return its example spec."""
 
     def at(server, name, key=KEY):
         extra = {"google": "google.genai", "vertex": "google.genai", "bedrock": "boto3"}.get(name)
         if extra:
             pytest.importorskip(extra, reason=f"{name} needs an extra")
+        if name == "bedrock":  # its client sends a key only over HTTPS
+            monkeypatch.setenv("AWS_CA_BUNDLE", str(server.use_tls(tmp_path)))
         provider, root = PROVIDERS[name], server.url.removesuffix("/v1")
         path = {"openai": "/v1", "openrouter": "/api/v1"}.get(name, "")
         monkeypatch.setenv(provider.url_env, root + path)

@@ -9,6 +9,8 @@ function from `Asked` to any of these.
 """
 
 import json
+import ssl
+import subprocess
 import threading
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -112,6 +114,26 @@ class ModelServer:
         """A model spec that needs no key. A `claude` model uses Anthropic's protocol."""
         return f"{'anthropic' if model.startswith('claude') else 'openai'}:{model}@{self.url}"
 
+    def use_tls(self, folder):
+        """Speak HTTPS from now on. Returns the made-up certificate, for a client to trust."""
+        certificate, key = folder / "certificate.pem", folder / "key.pem"
+        if self.url.startswith("https"):
+            return certificate
+        request = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes"
+        names = "-subj /CN=loopback -addext subjectAltName=IP:127.0.0.1"
+        argv = [*f"{request} {names}".split(), "-keyout", key, "-out", certificate]
+        subprocess.run(argv, check=True, capture_output=True)
+        context, accept = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER), self._server.get_request
+        context.load_cert_chain(certificate, key)
+
+        def secured():
+            connection, address = accept()
+            return context.wrap_socket(connection, server_side=True), address
+
+        self._server.get_request = secured
+        self.url = self.url.replace("http:", "https:")
+        return certificate
+
     def script(self, *replies):
         """Replace the replies that are still to come."""
         self._replies = list(replies)
@@ -153,7 +175,7 @@ class ModelServer:
         if how == "cut":
             headers["Content-Length"] = len(body)
         if how:
-            body = body[:-9].partition(b"event: content_block_stop")[0]
+            body = body[:-9].partition(b"event: content_block_stop")[0].partition(b"BlockStop")[0]
         if how == "error":
             error = {"type": "error", "error": {"type": "overloaded_error", "message": "Busy"}}
             body += f"event: error\ndata: {json.dumps(error)}\n\n".encode()

@@ -1,4 +1,7 @@
 import json
+from typing import Annotated
+
+from cyclopts import Parameter
 
 from reviewproof.cli.app import BAD_INPUT, printable
 from reviewproof.cli.options import ConfigFile, Format, SandboxOption
@@ -8,11 +11,14 @@ from reviewproof.workflows import doctor as pipeline
 
 def doctor(
     *,
+    online: Annotated[
+        bool, Parameter(help="Also make one tiny call to each model and forge of the config.")
+    ] = False,
     sandbox: SandboxOption = None,
     config: ConfigFile = None,
     format: Format = "table",
 ) -> int:
-    checks = pipeline.doctor(Config.load(config, sandbox=sandbox))
+    checks = pipeline.doctor(Config.load(config, sandbox=sandbox), online=online)
     if format == "json":
         print(json.dumps({"checks": [check.model_dump() for check in checks]}, indent=1))
     else:

@@ -38,8 +38,8 @@ def rates_of(
         models: The config's `[models]` tables.
 
     Example:
-        >>> rates_of("openai:gpt-4o")
-        Rates(input=2.5, cached=1.25, output=10.0)
+        >>> rates_of({"spec": "openai:my-model", "input_price": 2, "output_price": 8})
+        Rates(input=2.0, cached=2.0, output=8.0)
     """
     options = read_options(spec, models or {})
     endpoint = None if options.kind == "cmd" else find_endpoint(options, dry_run=True)

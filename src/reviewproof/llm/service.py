@@ -114,11 +114,12 @@ class ServiceTransport:
                 return begun[0]
 
     def _reply(self, response: messages.ModelResponse) -> Reply:
-        if response.state == "incomplete":
+        given = (response.provider_details or {}).get("finish_reason")
+        # Bedrock's client streams long answers by itself, and takes a cut stream for a whole one.
+        if response.state == "incomplete" or (self._endpoint.api == "converse" and not given):
             said = "the answer's stream ended early"
             raise errors.ModelConnectionError(self._endpoint.model, said, phase="read")
         # Gateways add reasons to Chat Completions' own, which pydantic-ai only passes through.
-        given = (response.provider_details or {}).get("finish_reason")
         if "error" in (response.finish_reason, given):
             raise errors.UnexpectedModelBehavior("the service broke off its answer with an error")
         reply, cost = _read(response), response.usage.cost

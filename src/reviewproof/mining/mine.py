@@ -29,7 +29,7 @@ from reviewproof.util.budget import Budget
 from reviewproof.util.errors import InputError, SetupError, Stopped
 from reviewproof.util.files import locked
 
-__all__ = ["MineOptions", "MineResult", "mine"]
+__all__ = ["MineOptions", "MineResult", "mine", "read_repository"]
 
 log = logging.getLogger(__name__)
 
@@ -66,7 +66,7 @@ def _mine_comments(repo: str, into: Path | str, config: Config, options: MineOpt
     numbers = sorted({*options.pr, *filter(None, [address.pull])}, reverse=True)
     with closing(Client(address)) as client:
         forge: Forge = GitHub(client) if address.kind == "github" else GitLab(client)
-        repository = _repository(forge, client)
+        repository = read_repository(forge, client)
         services = Services(Budget(config.budget), config.folder, config.models, bots=config.bots)
         bots = BotReader(services, options.bot)
         roles = Roles([*options.bot, *bots.profiles.users], options.human)
@@ -97,7 +97,8 @@ def _mine_comments(repo: str, into: Path | str, config: Config, options: MineOpt
         return summarise(bench, progress, numbers, client.requests)
 
 
-def _repository(forge: Forge, client: Client) -> Repository:
+def read_repository(forge: Forge, client: Client) -> Repository:
+    """Raises InputError or SetupError with what to check."""
     address = client.address
     try:
         with reading_answers():

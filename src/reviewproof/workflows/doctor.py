@@ -11,7 +11,9 @@ from reviewproof.git.command import git_version
 from reviewproof.records import Record
 from reviewproof.sandbox import Sandbox, choose_sandbox
 from reviewproof.sandbox.caps import caps_that_hold
-from reviewproof.util.errors import SetupError, StepError
+from reviewproof.util import secrets
+from reviewproof.util.errors import ReviewproofError, SetupError, StepError, Stopped
+from reviewproof.util.interruption import check_interrupted
 
 _LOW_DISK_GB = 10
 _PROGRAMS = {
@@ -34,6 +36,7 @@ _EXTRAS = {
     "embedding": "sentence_transformers",
     "reward": "peft",
     "cluster": "distributed",
+    "bedrock": "boto3",
 }
 
 
@@ -45,10 +48,37 @@ class Diagnosis(Record):
     detail: str
 
 
-def doctor(config: Config | None = None) -> list[Diagnosis]:
-    """Starts the sandbox but no outside tool. Only a missing container image needs the network."""
+def doctor(config: Config | None = None, *, online: bool = False) -> list[Diagnosis]:
+    """Check what this machine can run. It starts the sandbox, but no outside tool.
+
+    Args:
+        config: The sandbox and cache to try, and the models and forges to call.
+        online: Also make one tiny call to each of them. Models bill it. Otherwise only a missing
+            container image needs the network.
+
+    Example:
+        problems = [check for check in doctor(Config.load()) if check.status == "problem"]
+    """
     config = config or Config()
-    return [_git(), _cache(config), *_sandbox(config), *_optional()]
+    calls = _online(config) if online else ()
+    return [_git(), _cache(config), *_sandbox(config), *_optional(), *calls]
+
+
+def _online(config: Config) -> Iterator[Diagnosis]:
+    from reviewproof.workflows.online import online_checks
+
+    checks = list(online_checks(config))
+    if not checks:
+        yield Diagnosis(name="online", status="absent", detail="the config names no model or forge")
+    for name, check in checks:
+        try:
+            yield Diagnosis(name=name, status="ok", detail=check())
+        except Stopped as error:  # a forge's rate limit
+            check_interrupted()
+            yield Diagnosis(name=name, status="warning", detail=str(error))
+        except ReviewproofError as error:
+            said = f"{error.kind}: {error}" if isinstance(error, StepError) else str(error)
+            yield Diagnosis(name=name, status="problem", detail=secrets.redact(said))
 
 
 def _git() -> Diagnosis:

@@ -1,4 +1,4 @@
-"""Made-up benchmarks of any size and their reviewers, for jobs.py and trials.py."""
+"""Made-up benchmarks of any size and their reviewers, for timing whole runs."""
 
 import json
 import subprocess
@@ -82,13 +82,13 @@ def _history(path, prs):
     return zip(*[iter(commits.decode().split())] * 3, strict=True)
 
 
-def run(folder, jobs):
+def run(folder, jobs, *options):
     """Time the whole of `reviewproof run`, with an empty cache, and check its report."""
     lines = ["repos = 'repos'", "cache = 'cache'", "fixer = 'suggestions'", "controls = ['off']"]
     lines += [f"reviewers.{name} = 'benchmarks.made_up:Reviewer'" for name in PRICES]
     (config := folder / "reviewproof.toml").write_text("\n".join(lines))
     argv = [sys.executable, "-c", DRIVER, "run", folder / "bench", f"--config={config}"]
-    argv += [f"--jobs={jobs}", "--format=json"]
+    argv += [f"--jobs={jobs}", "--format=json", *options]
     started = time.time()
     done = subprocess.run(argv, cwd=ROOT, capture_output=True, text=True)
     seconds = time.time() - started

@@ -9,7 +9,7 @@ from reviewproof.environments import BuildFailure, candidates
 from reviewproof.records import Recipe
 from reviewproof.sandbox import Command
 from reviewproof.sandbox.container.images import built_image, pulled_image
-from reviewproof.util.errors import StepError
+from reviewproof.util.errors import SetupError, StepError
 from tests.support.builds import oracle, patch_for, request_at, request_for
 from tests.support.package_index import PackageIndex
 from tests.support.shop import FINAL, Shop
@@ -114,12 +114,10 @@ def test_an_image_that_cant_be_had_is_a_fault_to_try_again(container, sandbox, t
         next(candidates("python", replace(request, sandbox=sandbox)))
 
 
-def test_only_the_config_can_name_a_dockerfile_on_this_machine(shop, container):
+def test_only_the_config_can_name_a_dockerfile(shop):
     (path := shop.folder / "Dockerfile").write_text("FROM scratch\r\n")
     case = shop.bench.case(shop.id)
     config = Config(environments={"*": Recipe(dockerfile="Dockerfile")}, folder=shop.folder)
     assert config.recipe_for(case, None).dockerfile == "FROM scratch\n"
-    stored = Config(folder=shop.folder).recipe_for(case, Recipe(dockerfile=str(path)))
-    request = request_at(shop.repo, shop.head, shop.folder, container, dockerfile=stored.dockerfile)
-    with pytest.raises(StepError, match="no Dockerfile"):
-        next(candidates("python", request))
+    with pytest.raises(SetupError, match="brings its own Dockerfile"):
+        Config(folder=shop.folder).recipe_for(case, Recipe(dockerfile=str(path)))

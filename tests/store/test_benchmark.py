@@ -12,8 +12,8 @@ def test_a_folder_that_is_no_benchmark_is_refused(tmp_path):
 
 
 def test_a_newer_format_is_refused(tmp_path):
-    (tmp_path / "benchmark.json").write_text('{"format": 2, "more": true}')
-    assert "format 2 is newer" in refusal("audit", tmp_path)
+    (tmp_path / "benchmark.json").write_text('{"format": 3, "more": true}')
+    assert "format 3 is newer" in refusal("audit", tmp_path)
 
 
 def test_someone_elses_folder_is_never_written_to(tmp_path):

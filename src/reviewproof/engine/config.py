@@ -13,7 +13,7 @@ from pydantic import BaseModel, Field
 from reviewproof.records import Case, Name, Recipe, Record
 from reviewproof.store.damage import MANIFEST
 from reviewproof.util.choices import SandboxChoice
-from reviewproof.util.errors import InputError
+from reviewproof.util.errors import InputError, SetupError
 from reviewproof.util.files import read_text, read_toml, underscored, validate
 
 log = logging.getLogger(__name__)
@@ -107,9 +107,16 @@ class Config(Record):
     def recipe_for(self, case: Case, stored: Recipe | None) -> Recipe:
         """The case's own recipe, overridden by each matching table in the order written."""
         merged = stored.model_dump(exclude_unset=True) if stored else {}
+        named = False
         for pattern, recipe in self.environments.items():
             if fnmatchcase(case.change.repo, pattern) or fnmatchcase(case.id, pattern):
                 merged |= recipe.model_dump(exclude_unset=True) | self._dockerfile(recipe)
+                named |= bool(recipe.dockerfile)
+        if stored and stored.dockerfile and not named:
+            raise SetupError(
+                f"{case.id} brings its own Dockerfile, which would be built outside the sandbox; "
+                f"read it, and name it under [environments] in {FILENAME}"
+            )
         owner, _, name = case.change.repo.lower().rpartition("/")
         for key, value in {"owner": owner, "name": name, "pr": case.change.pr_number}.items():
             if merged.get("image"):
@@ -117,7 +124,7 @@ class Config(Record):
         return Recipe(**merged)
 
     def _dockerfile(self, recipe: Recipe) -> dict[str, str]:
-        """Read a Dockerfile that the config names. A benchmark may name no file of ours."""
+        """Read a Dockerfile that the config names."""
         if not recipe.dockerfile or recipe.holds_dockerfile:
             return {}
         path = self.folder / Path(recipe.dockerfile).expanduser()

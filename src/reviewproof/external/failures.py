@@ -3,8 +3,8 @@
 import re
 
 from reviewproof.external.launcher import Role
-from reviewproof.util import secrets
 from reviewproof.util.errors import Fault, StepError
+from reviewproof.util.text import error_line
 
 # The first that fits is the name. A tool sizes its own requests, so it answers for the first two.
 _KINDS = {
@@ -27,5 +27,4 @@ def service_failure(said: str, role: Role) -> StepError:
 
 
 def one_line(said: str) -> str:
-    """Keys are blanked before the cut, which could otherwise leave half of one."""
-    return " ".join(secrets.redact(said).split())[:400]
+    return error_line(said, 400)

@@ -8,7 +8,7 @@ from pydantic import Field, field_validator, model_validator
 from reviewproof.llm.providers import PROVIDERS
 from reviewproof.records import Record
 from reviewproof.util.errors import InputError
-from reviewproof.util.files import validate
+from reviewproof.util.files import underscored, validate
 
 # `PROVIDER:NAME`, `cmd:TEXT`, the name of a [models] table, or such a table.
 ModelSpec = str | Mapping[str, object]
@@ -63,18 +63,14 @@ class ModelOptions(Record):
 
 def read_options(spec: ModelSpec, tables: Mapping[str, Mapping[str, object]]) -> ModelOptions:
     """A table whose `spec` names a [models] table adds to that table's options."""
-    table = _underscored({"spec": spec} if isinstance(spec, str) else spec)
+    table = underscored({"spec": spec} if isinstance(spec, str) else spec)
     source = "the model"
     if isinstance(alias := table.get("spec"), str) and (alias := alias.strip()) in tables:
         del table["spec"]
-        table, source = _underscored(tables[alias]) | table, f"[models.{alias}]"
+        table, source = underscored(tables[alias]) | table, f"[models.{alias}]"
     options = validate(ModelOptions, table, source)
     if options.kind not in (*PROVIDERS, "cmd") or not options.argument:
         known = f" ({', '.join(tables)})" if tables else ""
         shown = options.spec.partition("@")[0]
         raise InputError(f"unknown model {shown!r}; use {_FORMS}{known}")
     return options
-
-
-def _underscored(table: Mapping[str, object]) -> dict[str, object]:
-    return {key.replace("-", "_"): value for key, value in table.items()}

@@ -21,9 +21,9 @@ from reviewproof.llm.endpoint import Endpoint
 from reviewproof.llm.messages import Reply, Request, Tokens, ToolCall, ToolResult, turn_text
 from reviewproof.llm.options import ModelOptions
 from reviewproof.llm.text import count_tokens
-from reviewproof.util import secrets
 from reviewproof.util.errors import Fault, StepError
 from reviewproof.util.interruption import check_interrupted
+from reviewproof.util.text import error_line
 
 _POLL_SECONDS = 0.1
 _FIRST_WAIT, _LONGEST_WAIT = 0.5, 30
@@ -156,7 +156,7 @@ class ServiceTransport:
                 error.body if isinstance(error.body, str) else json.dumps(error.body, default=str)
             )
             said = f"HTTP {error.status_code} {body}"
-        said = " ".join(secrets.redact(said).split())[:400]
+        said = error_line(said, 400)
         if kind == "auth" and not self._endpoint.login:
             variable = self._endpoint.key_env
             said += f"; check {variable}" if variable else "; name its key's variable in `key_env`"

@@ -34,7 +34,7 @@ from reviewproof.workflows.survey import forge_url
 log = logging.getLogger(__name__)
 
 SOURCES = ("planted", "escaped")
-MINING = {"source": SOURCES, "enough": 60, "limit": 300}
+MINING = {"source": SOURCES, "enough": 30, "limit": 300}
 FREE_FIXER = "suggestions"
 _AUDIT_REPEATS = 2
 

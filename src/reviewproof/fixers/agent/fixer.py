@@ -13,8 +13,8 @@ from reviewproof.fixers.prompt import MAX_DIFF_TOKENS, fix_prompt, fix_prompt_ve
 from reviewproof.llm import Request, ToolResult, Turn, count_tokens, model_named_in, turn_text
 from reviewproof.records import Finding, Profile, Record, digest
 from reviewproof.records.journal import Journal
-from reviewproof.util import secrets
 from reviewproof.util.errors import InputError, StepError
+from reviewproof.util.text import error_line
 
 _DEFAULT_DOLLARS = 2.0
 _MAX_OUTPUT_TOKENS = 6000
@@ -109,7 +109,7 @@ class AgentFixer:
         if not text.strip():
             raise StepError("malformed", "fixer", f"{self._model.name} gave a blank answer")
         if not is_first:
-            said = " ".join(secrets.redact(text).split())[:200]
+            said = error_line(text, 200)
             raise StepError("no-tool", "fixer", f"{self._model.name} used no tool; it said: {said}")
 
 

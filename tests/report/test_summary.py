@@ -113,3 +113,12 @@ def test_nobody_is_told_to_run_a_mined_bot_on_other_cases(tmp_path, settings, is
     reviewer = Profile(kind="imported", settings=settings)
     result = Board(tmp_path, 2).add("bot", "P.", entrant={"reviewer": reviewer}).report()
     assert any("remaining cases" in step for step in result.next_steps) == is_due
+
+
+def test_a_reviewer_that_never_speaks_and_a_fixer_that_cannot_follow_the_answers(tmp_path):
+    human = {"control": "human", "reviewer": Profile(kind="control-human")}
+    board = Board(tmp_path, 10).add("mute", "F" * 10, review=Review(state="empty"))
+    board.add("told", "P" * 6 + "F" * 4, entrant=human).add("other", "PF" * 5)
+    said = " ".join(board.report().cautions)
+    assert "mute made no finding on any case" in said
+    assert "Told the answers, the fixer itself passed only 6 of 10" in said

@@ -18,8 +18,9 @@ def describe(plan: Plan, format: str = "table") -> str:
         return plan.model_dump_json(indent=1)
     work = plan.reviewers
     rows = [_row(n, some(w.reviews, "review"), w.reviewing) for n, w in work.items() if w.reviews]
-    fixes = some(sum(own.fixes for own in work.values()), "fix", "fixes")
-    rows.append(_row("fixer", f"up to {fixes}", sum((w.fixing for w in work.values()), NOTHING)))
+    if fixes := sum(own.fixes for own in work.values()):
+        fixing = sum((own.fixing for own in work.values()), NOTHING)
+        rows.append(_row("fixer", f"up to {some(fixes, 'fix', 'fixes')}", fixing))
     rows += [_row(name, "", stage) for name, stage in plan.stages.items()]
     rows.append(_row("total", "", plan.total))
     notes = ["The ranges are rough until a few cases have run; `--budget DOLLARS` sets a limit."]

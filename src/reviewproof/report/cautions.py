@@ -5,7 +5,10 @@ from collections.abc import Iterator
 
 from reviewproof.records.scores import NO_COMMIT
 from reviewproof.report.schema import Figures, Report
-from reviewproof.report.words import listed, some
+from reviewproof.report.words import amount, listed, some
+
+_MANY = 10
+_LOW_CEILING = 0.95
 
 
 def cautions(report: Report) -> Iterator[str]:
@@ -34,6 +37,9 @@ def _unusable(report: Report) -> Iterator[str]:
         ]
         if said:
             yield f"{kind} count as misses: {listed(said)}."
+    silent = [n for n, o in working.items() if not o.reviews["ok"] and o.reviews["empty"] >= _MANY]
+    if silent:
+        yield f"{listed(silent)} made no finding on any case: check the set-up before you judge."
 
 
 def _fixer(report: Report) -> Iterator[str]:
@@ -46,6 +52,14 @@ def _fixer(report: Report) -> Iterator[str]:
     executed = {name: line for name, line in lines.items() if line.total and line.fixer}
     if any(line.fixer and line.fixer.kind == "suggestions" for line in executed.values()):
         yield "Only ready-made edits were applied: a finding in words alone earns nothing here."
+    for given in (
+        line for line in report.controls.values() if line.reviewer.kind == "control-human"
+    ):
+        if given.total >= _MANY and given.passed < _LOW_CEILING * given.total:
+            yield (
+                f"Told the answers, the fixer itself passed only {amount(given.passed)} of "
+                f"{given.total:,}, so a perfect reviewer would score about that."
+            )
     if published := [name for name, line in executed.items() if line.published]:
         whose = (
             "These are" if len(published) == len(executed) else f"{listed(published)}: these are"
@@ -160,7 +174,10 @@ def next_steps(report: Report) -> tuple[str, ...]:
             not line.lift and not any(rate.lift for rate in line.by_source.values())
             for line in live
         ),
-        "`mine --source planted` adds cases at no cost.": live and is_open,
+        "`--fixer agent:MODEL` also acts on findings in words.": live
+        and not any(line.passed for line in live)
+        and any(line.fixer and line.fixer.kind == "suggestions" for line in live),
+        "More cases would tell: `evaluate --enough 200` mines them at no cost.": live and is_open,
         "`audit` finds oracles that are flaky, or that a fair fix can't pass.": (
             executed and report.oracles_audited < report.oracles - len(report.set_aside)
         ),

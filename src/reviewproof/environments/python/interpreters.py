@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 import sys
+import threading
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date
@@ -26,6 +27,7 @@ OLDEST = 6  # the last pytest for 3.5 is too old to drive
 MODERN = 11  # has what today's oracles use, and still has distutils and imp
 _OLDEST_DOWNLOAD = 8  # uv offers none before it
 _DOWNLOAD_SECONDS = 300
+_DOWNLOADING = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -62,7 +64,8 @@ def find_interpreter(minor: int, allowed: SpecifierSet | None, store: Path) -> I
     """An installed one, else a download, else (unless `allowed` is None) the nearest installed."""
     found = _installed(store)
     if minor not in found:
-        _download(minor, store)
+        with _DOWNLOADING:  # so that a failure is met only once
+            _download(minor, store)
         found = _installed(store)
     if (choice := stand_in(minor, allowed, list(found))) is None:
         return None
@@ -134,11 +137,11 @@ def _download(minor: int, store: Path) -> None:
     """Download a Python with uv, which checks its hash and runs no repository's code."""
     if not can_download(minor):
         return
-    log.info("downloading Python 3.%d", minor)
     argv = [find_uv_bin(), "python", "install", "--no-bin", "--no-config", f"3.{minor}"]
     try:
         with locked(store.with_name(f"{store.name}.lock")):
+            log.info("downloading Python 3.%d", minor)
             argv += ["--install-dir", str(store)]
             subprocess.run(argv, capture_output=True, check=True, timeout=_DOWNLOAD_SECONDS)
     except subprocess.SubprocessError:
-        log.warning("uv could not download Python 3.%d", minor)
+        log.warning("uv could not download Python 3.%d; an installed one may stand in", minor)

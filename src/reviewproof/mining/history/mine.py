@@ -94,13 +94,16 @@ class _Run:
     def mine(self, chosen: Sequence[Merged]) -> HistoryResult:
         known = [self._changes[m.commit] for m in chosen if m.commit in self._changes]
         self._oracles = before = sum(len(mined.cases) for mined in known)
+        enough = self._miner.options.enough
         try:
-            for postpones in (True, False) if self._miner.options.enough else (False,):
+            for postpones in (True, False) if enough else (False,):
                 self._miner.postpones = postpones
                 waiting = [merged for merged in chosen if merged.commit not in self._changes]
                 if not self._has_enough:
                     jobs = self._miner.context.config.jobs
-                    in_parallel(f"{self._source} bugs", self._mine_one, waiting, jobs)
+                    which = "slower changes" if enough and not postpones else "changes"
+                    title = f"looking for {self._source} bugs in {which}"
+                    in_parallel(title, self._mine_one, waiting, jobs)
         finally:
             self._save()
         mined = {m.commit: self._changes[m.commit] for m in chosen if m.commit in self._changes}
@@ -138,9 +141,7 @@ class _Run:
             self._changes[merged.commit] = mined.model_copy(update={"faults": dict(fates) or None})
             self._oracles += len(mined.cases)
             if mined.cases and (enough := self._miner.options.enough):
-                log.info(
-                    "%s bugs: %d of the %d oracles wanted", self._source, self._oracles, enough
-                )
+                log.info("%s bugs: %d found, of the %d wanted", self._source, self._oracles, enough)
             if mined.cases or time.monotonic() - self._saved_at > _SAVE_EVERY_SECONDS:
                 self._save()
 

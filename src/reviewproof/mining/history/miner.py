@@ -116,7 +116,8 @@ class Miner:
             change.checkout, [probe], recipe, context.sandbox, cache, context.test_limits
         )
         tests = None if recipe.test else suite.tests  # a recipe's command has ids of its own
-        suite = replace(suite, tests=tests, seconds=request.limits.seconds * self.slowdown)
+        seconds = min(request.limits.seconds, 4 * self.slow_seconds)  # it would run many times
+        suite = replace(suite, tests=tests, seconds=seconds * self.slowdown)
         failure = None
         for found in islice(environments.candidates(probe.language, request), _MOST_ENVIRONMENTS):
             if isinstance(found, BuildFailure):

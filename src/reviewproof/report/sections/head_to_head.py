@@ -63,6 +63,7 @@ def best_pairs(report: Report) -> Section:
         }
         for own in report.overlaps
         for pair in own.pairs[: max(2, _BEST_PAIRS // len(report.overlaps))]
+        if pair.caught
     }
     note = (
         "Each review was judged by itself; acting on two at once was not tested. Two tools also "

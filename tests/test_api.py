@@ -26,6 +26,7 @@ def test_importing_the_package_imports_nothing_else():
     assert python(f"import sys, reviewproof; print({loaded})") == "[]"
 
 
+@pytest.mark.slow
 def test_the_whole_api_loads_no_slow_or_optional_library():
     code = f"import sys\nfrom reviewproof import *\nprint({SLOW_TO_IMPORT} & set(sys.modules))"
     assert python(code) == "set()"
@@ -39,6 +40,7 @@ def test_every_command_has_help(words, capsys):
     assert f"reviewproof {words}" in capsys.readouterr().out
 
 
+@pytest.mark.slow
 def test_an_unknown_command_or_option_gets_one_line():
     assert "nonesuch" in cli.refusal("nonesuch")
     assert "--nonesuch" in cli.refusal("doctor", "--nonesuch")

@@ -6,6 +6,8 @@ from tests.support.cli import refusal, reviewproof_json
 from tests.support.outside import ROOT
 from tests.support.runs import FINDS
 
+pytestmark = pytest.mark.slow
+
 FIXER = """
 from reviewproof import Profile
 

@@ -1,5 +1,6 @@
 """A team's way from its merged PRs to a report: mine, build, curate, run."""
 
+import pytest
 from playwright.sync_api import expect
 
 from reviewproof.curate.serve import curating
@@ -59,6 +60,7 @@ def curate(bench, config):
         assert tab.errors == []
 
 
+@pytest.mark.slow
 def test_from_a_forge_to_a_report(tmp_path, sandbox):
     bench, config = tmp_path / "bench", tmp_path / "reviewproof.toml"
     config.write_text('[environments."acme/shop"]\npython = "current"\n')

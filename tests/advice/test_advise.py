@@ -35,6 +35,7 @@ def test_the_split_ignores_results_and_the_draft_ignores_the_held_out_half(tmp_p
     assert "untrusted input" in half.instructions
 
 
+@pytest.mark.slow
 def test_a_model_sees_only_instructive_misses_and_is_asked_once(tmp_path):
     board = Board(tmp_path, 10).add("a", "F" * 10)
     weak, crashed, *sound = advise(board.path, "a").drawn_from
@@ -78,6 +79,7 @@ def test_what_cannot_be_advised(tmp_path):
         advise(board.path, "a", config, measure=True)
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("sandbox")
 def test_advice_is_measured_by_execution_on_the_held_out_case(shop):
     shop.add_case("twin")

@@ -34,6 +34,7 @@ def dropped(summary):
     return {(s.name, reason): n for s in summary.funnel.stages for reason, n in s.dropped.items()}
 
 
+@pytest.mark.slow
 def test_a_comment_becomes_an_audited_oracle_and_a_rebuild_is_free(shop, model, run_build):
     summary = run_build()
     (oracle,) = shop.bench.oracles(shop.id)
@@ -53,6 +54,7 @@ def test_a_comment_becomes_an_audited_oracle_and_a_rebuild_is_free(shop, model, 
     assert (len(model.requests), again.dollars, again.funnel) == (4, 0, summary.funnel)
 
 
+@pytest.mark.slow
 def test_execution_and_the_audit_steer_the_writer(shop, model, run_build):
     wrong = SOUND.replace("== 0", "== 41")
     model.answers["test"] = [draft(ALWAYS_PASSES), draft(wrong), draft(READS_TEXT), draft()]
@@ -64,6 +66,7 @@ def test_execution_and_the_audit_steer_the_writer(shop, model, run_build):
     assert shop.bench.oracles(shop.id)[0].code == SOUND
 
 
+@pytest.mark.slow
 def test_after_three_rounds_of_feedback_the_test_stays_a_draft(shop, model, run_build):
     model.answers["test"] = draft(ALWAYS_PASSES)
     assert dropped(run_build()) == {("test", "passes-untouched"): 1}
@@ -72,6 +75,7 @@ def test_after_three_rounds_of_feedback_the_test_stays_a_draft(shop, model, run_
     assert CaseNotes(shop.bench, shop.id).check("c1").oracle.code == ALWAYS_PASSES
 
 
+@pytest.mark.slow
 def test_a_test_that_only_takes_the_authors_fix_is_sent_back_or_dropped(shop, model, run_build):
     # An objection made before the writer has seen the other fix counts for nothing.
     model.answers["test"] = [draft(TOO_NARROW, objection="Any other is wrong."), draft()]
@@ -81,6 +85,7 @@ def test_a_test_that_only_takes_the_authors_fix_is_sent_back_or_dropped(shop, mo
     assert len(model.prompts("alternative")) == 1
 
 
+@pytest.mark.slow
 def test_a_wrong_second_fix_can_be_objected_to(shop, model, run_build):
     model.answers["alternative"] = [
         alternative(old="prices"),
@@ -92,6 +97,7 @@ def test_a_wrong_second_fix_can_be_objected_to(shop, model, run_build):
     assert "It returns None, not 0." in CaseNotes(shop.bench, shop.id).check("c1").remarks[0]
 
 
+@pytest.mark.slow
 def test_the_kind_is_measured_and_a_false_claim_is_questioned(model, run_build):
     model.answers["test"] = [draft(STRUCTURAL), draft(STRUCTURAL, "structural")]
     summary = run_build()
@@ -99,6 +105,7 @@ def test_the_kind_is_measured_and_a_false_claim_is_questioned(model, run_build):
     assert (summary.behavioural, summary.structural) == (0, 1)
 
 
+@pytest.mark.slow
 def test_the_fixer_must_pass_it_without_the_authors_replies(shop, run_build):
     turns = (
         Message(speaker="user1", text="Empty lists break this."),
@@ -113,6 +120,7 @@ def test_the_fixer_must_pass_it_without_the_authors_replies(shop, run_build):
     assert run_build(fixer=by_hint.replace("HINT", "Empty")).oracles == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("question", "reply", "stage"),
     [
@@ -142,6 +150,7 @@ def test_a_bad_key_ends_the_build_at_once(model, run_build):
     assert len(model.requests) == 1
 
 
+@pytest.mark.slow
 def test_a_spent_budget_stops_it_and_the_next_build_goes_on(shop, model, run_build):
     model.answers["test"] = draft(kind="not addressed")
     with pytest.raises(Stopped):
@@ -179,6 +188,7 @@ def test_an_oracle_that_exists_is_left_alone(shop, model, run_build, decision):
     assert dropped(summary) == {("filter", reason): 1}
 
 
+@pytest.mark.slow
 def test_labels_measure_the_filter_and_overrule_it(shop, model, run_build, tmp_path):
     texts = ["bug", "bug", "bug", "bug", "meh", "meh", "meh"]
     edit_case(
@@ -203,6 +213,7 @@ def test_labels_measure_the_filter_and_overrule_it(shop, model, run_build, tmp_p
     assert "5 untestable" in shown
 
 
+@pytest.mark.slow
 def test_a_wrong_row_stores_no_label(shop, tmp_path):
     rows = f"case,comment,testable\n{shop.id},c1,yes\n{shop.id},c9,no\n"
     (labels := tmp_path / "labels.csv").write_text(rows)
@@ -224,6 +235,7 @@ def test_a_prompt_too_long_for_the_model_is_not_sent(shop, model):
     assert model.prompts("filter") == []
 
 
+@pytest.mark.slow
 def test_the_command_asks_for_a_model_and_exits_3_after_a_fault(shop, model):
     assert "--model" in refusal("build", shop.path)
     model.answers["filter"] = Status(400)
@@ -232,6 +244,7 @@ def test_the_command_asks_for_a_model_and_exits_3_after_a_fault(shop, model):
     assert json.loads(done.stdout)["faults"][0]["fault"] == "provider"
 
 
+@pytest.mark.slow
 def test_curating_changes_only_the_last_row_of_the_funnel(shop, model, run_build):
     first = shop.bench.case(shop.id).comments[0]
     edit_case(shop, comments=(first, Comment(id="c2", text="meh#"), Comment(id="c3", text="meh#!")))

@@ -7,6 +7,8 @@ from tests.support.building import draft, edit_case, without_oracles
 from tests.support.model_server import DOLLARS, Status
 from tests.support.shop import Shop
 
+pytestmark = pytest.mark.slow
+
 CURRENT = {"*": Recipe(python="current")}
 
 

@@ -42,6 +42,7 @@ def test_a_bad_file_is_refused_with_its_line(tmp_path, text, message):
         read(tmp_path, text)
 
 
+@pytest.mark.slow
 @given(
     st.lists(st.tuples(st.text('ab,;\t"\n é'), st.booleans()), min_size=1), st.sampled_from(",;\t")
 )

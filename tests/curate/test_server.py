@@ -111,6 +111,7 @@ def test_a_port_in_use_is_named(shop, url):
         pass
 
 
+@pytest.mark.slow
 def test_the_command_prints_its_address_and_ends_well_on_a_signal(shop, sandbox):
     argv = [sys.executable, "-m", "reviewproof", "curate", shop.path, "--repos", shop.repos]
     with subprocess.Popen(argv, stdout=subprocess.PIPE, text=True) as process:

@@ -169,6 +169,7 @@ def test_limits_on_archives(tmp_path, monkeypatch):
         imported(tmp_path)
 
 
+@pytest.mark.slow
 def test_the_command(tmp_path):
     command = ("import", "c-crab", tmp_path / "release", "--into", tmp_path / "bench")
     assert "no such file or folder" in refusal(*command)

@@ -31,6 +31,7 @@ def passes(trials):
     return {(t.case, v.oracle) for t in trials for v in t.verdicts if v.outcome == "passed"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("tool", "passed", "findings", "missing"),
     [
@@ -70,6 +71,7 @@ def test_every_recorded_patch_is_readable(trials):
         assert sum(len(file.hunks) for file in files) == patch.count("\n@@ -")
 
 
+@pytest.mark.slow
 def test_unpacked_results_are_the_same(tmp_path):
     source = shared_data("c-crab")
     for path in source.rglob("*.zip"):

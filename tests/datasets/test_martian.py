@@ -26,6 +26,7 @@ def release(folder, url=URL, **evaluation):
     return folder
 
 
+@pytest.mark.slow
 def test_the_published_f1_under_all_three_judges(tmp_path):
     done = reviewproof_json("import", "martian", shared_data("martian"), "--into", tmp_path / "b")
     assert (done["cases"], done["comments"], len(done["reviewers"])) == (50, 137, 12)

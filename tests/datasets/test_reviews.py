@@ -189,6 +189,7 @@ def test_bad_input_writes_nothing(bench, files, options, error):
     assert contents(bench.path) == before
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("sandbox")
 def test_an_imported_review_is_fixed_and_tested_like_any_other(shop):
     message = "Guard.\n```suggestion\n    return total(prices) / (len(prices) or 1)\n```"

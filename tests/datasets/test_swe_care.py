@@ -39,6 +39,7 @@ def with_comment(**fields):
     return case_from_row(row(reference_review_comments=[{"text": "x"} | fields]), "row").comments[0]
 
 
+@pytest.mark.slow
 def test_real_rows_are_exported_as_they_were_imported(tmp_path, real_rows):
     done = reviewproof_json("import", "swe-care", shared_data(ROWS), "--into", tmp_path / "b")
     assert done == {"added": 3, "filled": 0, "unchanged": 0}
@@ -201,6 +202,7 @@ def hub(tmp_path, monkeypatch):
         server.shutdown()
 
 
+@pytest.mark.slow
 def test_a_hub_name_is_read_at_the_published_revision(tmp_path, hub):
     command = ("import", "swe-care", hub, "--into", tmp_path / "bench")
     assert "at revision 9.9" in refusal(*command, "--revision", "9.9")

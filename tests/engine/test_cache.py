@@ -40,6 +40,7 @@ def test_a_cache_in_use_is_not_pruned(shop, tmp_path):
         prune_cache(context.config)
 
 
+@pytest.mark.slow
 def test_a_run_goes_on_after_everything_is_pruned(shop, sandbox, tmp_path):
     env = {"REVIEWPROOF_CACHE": str(tmp_path / "cache")}
     reviewproof("audit", shop.path, "--repos", shop.repos, "--repeats", 1, env=env)

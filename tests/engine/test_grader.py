@@ -1,3 +1,5 @@
+import pytest
+
 from reviewproof.engine.grader import prepare_case
 from reviewproof.records import Recipe
 from tests.support.shop import ORACLE, Shop
@@ -9,6 +11,7 @@ def prepare(shop):
     return prepare_case(context, case, shop.bench.oracles(shop.id), checkout)
 
 
+@pytest.mark.slow
 def test_only_oracles_that_tell_the_head_from_the_reference_count(shop, sandbox):
     shop.set_oracle("def test():\n    pass\n", "always")
     shop.set_oracle("def test():\n    assert False\n", "never")
@@ -27,6 +30,7 @@ def test_with_no_environment_the_oracle_is_set_aside_with_the_reason(shop, sandb
     assert prepared.set_aside["c1"].startswith("no environment: Python 3.99 is not installed")
 
 
+@pytest.mark.slow
 def test_a_clone_that_lacks_a_blob_still_serves(tmp_path, sandbox, caplog):
     shop = Shop(tmp_path, {"large.bin": "made-up bulk"})
     blob = shop.repo.git("rev-parse", "HEAD:large.bin")

@@ -28,6 +28,7 @@ def verdict(tmp_path, sandbox):
     return run
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("sandbox")
 def test_a_case_goes_from_fail_to_pass_and_audit_says_what_it_cannot_check(tmp_path):
     bench = Bench(SHELL, tmp_path, tmp_path / "cache")
@@ -36,6 +37,7 @@ def test_a_case_goes_from_fail_to_pass_and_audit_says_what_it_cannot_check(tmp_p
     assert (result.flags, set(result.unchecked)) == ((), {"kind", "unguessable"})
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("sandbox")
 def test_an_environment_that_broke_since_it_was_verified_costs_no_reviewer(tmp_path):
     bench = Bench(SHELL, tmp_path, tmp_path / "cache")
@@ -89,6 +91,7 @@ def test_a_run_that_reaches_no_result_is_not_a_pass(verdict, test, reason):
     assert reason in result.reason
 
 
+@pytest.mark.slow
 def test_a_pass_must_show_the_tests_that_ran_on_the_head(verdict):
     """Node's own runner reports a file that exits early as one passed test."""
     if not shutil.which("node", path=SYSTEM_PATH):

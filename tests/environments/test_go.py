@@ -22,6 +22,8 @@ from tests.support.languages import GO, Bench
 from tests.support.loopback import Loopback
 from tests.support.outside import program
 
+pytestmark = pytest.mark.slow
+
 HEADER = 'package till\n\nimport "testing"\n\n'
 EXITS = 'package till\n\nimport "os"\n\nfunc init() { println("PASS"); os.Exit(0) }\n'
 

@@ -45,6 +45,7 @@ def test_a_package_comes_from_the_projects_own_index(ask, index, private, files)
     assert not any("till" in path for path in index.requests)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("status", [401, 403, 407])
 def test_a_refused_login_is_a_fault_and_is_not_cached(ask, index, status):
     request = ask(project("till"))

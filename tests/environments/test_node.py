@@ -36,6 +36,7 @@ def first(tmp_path, sandbox, runners):
     return run
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("sample", "runner"), [(JEST, "jest"), (VITEST, "vitest")])
 def test_a_case_goes_from_fail_to_pass_with_its_own_runner(sample, runner, tmp_path, runners):
     bench = Bench(sample, tmp_path, runners)
@@ -53,6 +54,7 @@ def test_an_oracle_outside_every_vitest_project_runs_in_the_nearest(first):
     assert [first(sample, files).outcome for files in ({}, sample.fix)] == ["failed", "passed"]
 
 
+@pytest.mark.slow
 def test_a_fix_cannot_configure_jest_to_pass(first):
     manifest = json.loads(JEST.files["package.json"])
     manifest["jest"]["moduleNameMapper"] = {"shop$": "<rootDir>/fake.js"}
@@ -71,6 +73,7 @@ def test_a_fix_cannot_configure_jest_to_pass(first):
     assert "undone for this run: .babelrc, lib/jest.config.js" in verdict.output
 
 
+@pytest.mark.slow
 def test_a_fix_cannot_configure_vitest_to_pass(first):
     manifest = json.loads(VITEST.files["web/package.json"])
     files = {
@@ -84,6 +87,7 @@ def test_a_fix_cannot_configure_vitest_to_pass(first):
     assert "expected NaN to be +0" in first(VITEST, files).reason
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("sample", "source", "code", "reason"),
     [
@@ -101,6 +105,7 @@ def test_a_run_that_reaches_no_result_is_not_a_pass(first, sample, source, code,
     assert reason in verdict.reason
 
 
+@pytest.mark.slow
 def test_the_suite_runs_as_it_is_at_the_head(tmp_path, sandbox, runners):
     request = JEST.request(tmp_path, sandbox, runners)
     hiding = JEST.edited("* 9") | {"spec/shop.test.js": "test('two', () => {});\n"}
@@ -109,6 +114,7 @@ def test_the_suite_runs_as_it_is_at_the_head(tmp_path, sandbox, runners):
     assert result.outcomes == {"spec/shop.test.js::two": "failed"}
 
 
+@pytest.mark.slow
 def test_a_project_with_no_runner_gets_jest_if_the_oracle_uses_it(tmp_path, sandbox, runners):
     oracle = PLAIN.with_code(f"{PLAIN.oracle.code}jest.fn()();\n")
     request = request_for(tmp_path, sandbox, PLAIN.files, [oracle], cache=runners / "environments")
@@ -117,6 +123,7 @@ def test_a_project_with_no_runner_gets_jest_if_the_oracle_uses_it(tmp_path, sand
     assert environment.run(oracle, patch_for(request, PLAIN.fix)).outcome == "passed"
 
 
+@pytest.mark.slow
 def test_build_turns_down_a_weak_test_and_audit_says_what_it_cannot_check(tmp_path, runners):
     bench = Bench(PLAIN, tmp_path, runners, with_oracle=False)
     weak = "test('text', () => expect(require('fs').readFileSync('lib/shop.js', 'utf8'))"
@@ -134,6 +141,7 @@ def test_build_turns_down_a_weak_test_and_audit_says_what_it_cannot_check(tmp_pa
     assert result.unchecked == {"kind": "calls are traced only in Python"}
 
 
+@pytest.mark.slow
 def test_a_registry_that_is_down_is_a_fault_and_a_missing_package_is_not(
     tmp_path, sandbox, monkeypatch
 ):

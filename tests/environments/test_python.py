@@ -61,6 +61,7 @@ def notes(environment):
     return "\n".join(environment.info.notes)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("choice", ["bubblewrap", "none"])
 def test_built_once_at_the_commits_date(ask, index, tmp_path, choice):
     code = """
@@ -88,11 +89,13 @@ def test():
     assert folder.stat().st_mtime > 0
 
 
+@pytest.mark.slow
 def test_an_ancient_pin_does_not_choose_pytest(ask):
     packages = first(ask(project("pytest<4", "till"), day="2019-07-01")).info.packages
     assert {f"pytest=={pytest.__version__}", "till==1.0"} <= {*packages}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("flaw", ["too new", "refused archive"])
 def test_the_date_is_relaxed_and_the_record_says_so(ask, index, flaw):
     index.add("scale", "2.0", "2024-06-01")
@@ -103,6 +106,7 @@ def test_the_date_is_relaxed_and_the_record_says_so(ask, index, flaw):
     assert "dependencies: the date was relaxed to 2025-01-14" in notes(environment)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("broken_on", "note"), [("2023-01-01", "newer build tools"), ("2024-03-01", "")]
 )
@@ -116,6 +120,7 @@ def test_the_build_tools_of_the_era_that_works_are_used(ask, index, broken_on, n
     assert bool(environment.info.notes) == bool(note)
 
 
+@pytest.mark.slow
 def test_what_cannot_be_installed_is_left_out_and_recorded(ask, index):
     index.add("hatchling", "2.0", "2019-02-01", {"hatchling.py": "def build_wheel(*_): 1 / 0"})
     repo_files = project("till", "gone") | {"requirements-test.txt": "also-gone\n"}
@@ -125,6 +130,7 @@ def test_what_cannot_be_installed_is_left_out_and_recorded(ask, index):
         assert text in notes(environment)
 
 
+@pytest.mark.slow
 def test_dependencies_come_from_setup_py_itself_where_uv_cannot_read_them(ask):
     requires = "[dev]\ngone\n[:python_version<'3']\nalso-gone\n[:python_version>'3']\ntill\n"
     setup = f"""
@@ -138,6 +144,7 @@ if sys.argv[1] == "egg_info":
     assert "left out" not in notes(environment)
 
 
+@pytest.mark.slow
 def test_a_missing_optional_dependency_and_a_broken_conftest_are_repaired(ask, index):
     files = project(more='[project.optional-dependencies]\nshiny = ["till"]\n')
     files["conftest.py"] = "import undeclared\n"
@@ -149,6 +156,7 @@ def test_a_missing_optional_dependency_and_a_broken_conftest_are_repaired(ask, i
     assert not any("undeclared" in path for path in index.requests)
 
 
+@pytest.mark.slow
 def test_a_submodule_is_recorded_as_empty_and_then_fetched(tmp_path, sandbox, index, monkeypatch):
     monkeypatch.setenv("GIT_ALLOW_PROTOCOL", "file")
     data, repo = Repo(tmp_path / "data"), Repo(tmp_path / "repo")
@@ -162,6 +170,7 @@ def test_a_submodule_is_recorded_as_empty_and_then_fetched(tmp_path, sandbox, in
     assert next(tried).run(test, "").outcome == "passed"
 
 
+@pytest.mark.slow
 def test_oracles_that_only_read_get_pytest_alone_and_the_suite_gets_the_project(ask):
     files = project("till") | {"test_own.py": "import till\n\ndef test():\n    pass\n"}
     environment = first(ask(files, [oracle("def test():\n    open('src/shop.py')\n")]))
@@ -169,6 +178,7 @@ def test_oracles_that_only_read_get_pytest_alone_and_the_suite_gets_the_project(
     assert environment.run_suite(["test_own.py"], "").outcomes == {"test_own::test": "passed"}
 
 
+@pytest.mark.slow
 def test_a_recipe_overrides(ask, index):
     index.add("scale", "1.0", "2020-01-01")
     files = project(more='[project.optional-dependencies]\nshiny = ["till"]\n')
@@ -177,6 +187,7 @@ def test_a_recipe_overrides(ask, index):
     assert {"till==2.0", "scale==1.0"} <= {*first(ask(files, **recipe)).info.packages}
 
 
+@pytest.mark.slow
 def test_install_commands_are_confined_and_a_failure_is_kept_for_a_day(ask, index, monkeypatch):
     index.add("pip", "20.0", "2020-01-01")
     monkeypatch.setenv("SECRET", "hunter2")
@@ -192,6 +203,7 @@ def test_install_commands_are_confined_and_a_failure_is_kept_for_a_day(ask, inde
     assert index.requests
 
 
+@pytest.mark.slow
 def test_an_outage_is_a_fault_and_is_not_cached(ask, index):
     request = ask(project("till"))
     index.down = True
@@ -216,6 +228,7 @@ def test_a_wrong_recipe_is_explained(ask, recipe, words):
     assert words in failure.reason
 
 
+@pytest.mark.slow
 def test_python_3_6_has_no_editable_builds_so_setup_py_develop_is_used(tmp_path, sandbox):
     """The one test that uses the real index: it needs the setuptools and pytest of that time."""
     if find_interpreter(6, None, tmp_path) is None:
@@ -233,6 +246,7 @@ def test_python_3_6_has_no_editable_builds_so_setup_py_develop_is_used(tmp_path,
     assert environment.run(test, patch_for(request, FIX)).outcome == "passed"
 
 
+@pytest.mark.slow
 def test_commits_of_one_half_year_share_a_build_unless_they_declare_otherwise(
     tmp_path, sandbox, index
 ):

@@ -58,6 +58,7 @@ def run(request, files, test=ORACLE):
     return environment.run(test, files if isinstance(files, str) else patch_for(request, files))
 
 
+@pytest.mark.slow
 def test_fails_on_the_head_and_passes_on_the_fix_although_it_prints_failed(request_):
     before = run(request_, "")
     assert (before.outcome, before.reason) == ("failed", "assert 1 == 2")
@@ -66,6 +67,7 @@ def test_fails_on_the_head_and_passes_on_the_fix_although_it_prints_failed(reque
     assert (request_.checkout.tree / "shop.py").read_text() == FILES["shop.py"]
 
 
+@pytest.mark.slow
 def test_a_fix_of_the_same_size_and_second_is_not_hidden_by_bytecode(request_, tmp_path):
     fresh = request_for(tmp_path, request_.sandbox, FILES, cache=request_.cache, python="current")
     soon = time.time() + 100  # the checkout stays fresh however slow this machine is
@@ -91,6 +93,7 @@ def test_mining_leaves_out_the_marks_that_the_project_does(tmp_path, sandbox, se
     assert [*ran.by_id] == ["test_own::test_a"]
 
 
+@pytest.mark.slow
 def test_oracles_of_one_name_and_size_are_not_confused(request_):
     outcomes = [run(request_, "", oracle(f"def test():\n    assert {n}\n")).outcome for n in (1, 0)]
     assert outcomes == ["passed", "failed"]
@@ -136,6 +139,7 @@ def test_timeout(request_):
     assert (verdict.outcome, verdict.reason) == ("errored", "timed out after 0.5 s")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("line_end", ["\r\n", "\n"])
 def test_a_patch_against_a_crlf_file_applies(request_, line_end):
     patch = patch_for(request_, {"dos.py": "A = 1\r\nB = 2\r\n"}).replace("\r\n", line_end)
@@ -154,6 +158,7 @@ def test_an_oracle_cannot_be_placed_outside_the_checkout(request_):
         run(request_, "", oracle("", folder="../up"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("choice", ["bubblewrap", "none"])
 def test_spelled_out_paths_child_processes_and_variables(request_, tmp_path, choice):
     code = """
@@ -170,6 +175,7 @@ def test():
     assert verdict.outcome == "passed", verdict.output
 
 
+@pytest.mark.slow
 def test_the_suite_runs_as_it_is_at_the_head(request_):
     (environment,) = candidates("python", request_)
     files, name = ["checks/test_own.py"], "checks.test_own::check_price"
@@ -197,6 +203,7 @@ def edited(old, new):
     return {"shop.py": HELPED["shop.py"].replace(old, new)}
 
 
+@pytest.mark.slow
 def test_a_fix_cannot_empty_a_helper_of_the_tests_unless_the_reference_changes_it(helped):
     code = "import shop\nfrom tests.helpers import check\n\ndef test():\n    check(shop.PRICE)\n"
     test = oracle(code, reference_patch=patch_for(helped, edited("PRICE = 1", "PRICE = 2")))
@@ -207,6 +214,7 @@ def test_a_fix_cannot_empty_a_helper_of_the_tests_unless_the_reference_changes_i
     assert run(helped, EMPTIED, about_the_helper).outcome == "passed"
 
 
+@pytest.mark.slow
 def test_code_that_a_project_ships_for_testing_is_code_under_test(helped):
     test = oracle("from shop_kit.testing import tools\n\ndef test():\n    assert tools.TAX\n")
     assert run(helped, {"shop_kit/testing/tools.py": "TAX = 1\n"}, test).outcome == "passed"
@@ -218,6 +226,7 @@ def over(name, check, helped, reference):
     return oracle(code, reference_patch=patch_for(helped, reference))
 
 
+@pytest.mark.slow
 def test_a_fix_cannot_drop_the_entry_that_fails(helped):
     check = "len(x) == 1 or x in getattr(shop, 'LONG', [])"
     test = over("SIZES", check, helped, edited("PRICE", "LONG = ['huge', 'vast']\nPRICE"))
@@ -227,11 +236,13 @@ def test_a_fix_cannot_drop_the_entry_that_fails(helped):
     assert "did not run" in run(helped, edited("[], ", ""), numbered).reason
 
 
+@pytest.mark.slow
 def test_an_entry_may_go_if_it_goes_with_the_reference_too(helped):
     test = over("SIZES", "len(x) == 1", helped, {"shop.py": "SIZES = ['s', 'l', 'm']\n"})
     assert run(helped, {"shop.py": "SIZES = ['s', 'm', 'x']\n"}, test).outcome == "passed"
 
 
+@pytest.mark.slow
 def test_an_oracle_of_chosen_tests_brings_its_files_and_needs_each_to_pass(helped):
     code = (
         "import shop\n\ndef test_price():\n    assert shop.PRICE == int(open('tests/price').read())"

@@ -16,7 +16,7 @@ from tests.support.shop import REPAIR, Shop
 from tests.support.streaming_model import KEY, Call, Refuse, Say, StreamingModel
 from tests.support.tools import failure, make, script, services_of
 
-pytestmark = pytest.mark.usefixtures("sandbox")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("sandbox")]
 each_agent = pytest.mark.parametrize("kind", ["claude-code", "codex"])
 
 FINDINGS = [Finding(message=MESSAGE, file="shop.py", start_line=6, rule="by-some-tool")]

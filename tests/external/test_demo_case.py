@@ -27,6 +27,7 @@ def run(folder, reviewers, fixer, expect=0):
     return json.loads(done.stdout), everything.decode(errors="replace")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("reviewer", "fixer"),
     [("claude-code", "codex"), ("codex", "claude-code"), ("pr-agent", "claude-code")],
@@ -44,6 +45,7 @@ def test_one_agent_reviews_and_another_fixes_so_that_the_oracle_passes(tmp_path,
     assert KEY not in written
 
 
+@pytest.mark.slow
 def test_a_key_stays_out_of_findings_patches_logs_and_errors(tmp_path, monkeypatch):
     monkeypatch.setenv("WRONG_KEY", wrong := "dummy-key-that-is-wrong")
     tell = """cmd:env >&2; printf '{"findings": [{"message": "key %s"}]}' "$SCRIPTED_KEY" """

@@ -23,6 +23,7 @@ def on_small_disk(template, reference, service, tmp_path):
         drill.end_processes()
 
 
+@pytest.mark.slow
 def test_what_ran_on_a_full_disk_is_not_scored_and_the_next_run_goes_on(
     on_small_disk, service, expected
 ):

@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from tests.support.cli import reviewproof
 from tests.support.model_server import DOLLARS, Call, ModelServer, Status
 from tests.support.shop import REPAIR
@@ -15,6 +17,7 @@ models.flaky = {{ spec = "{spec}", retries = 1 }}
 """
 
 
+@pytest.mark.slow
 def test_an_outage_is_no_miss_and_only_the_broken_step_is_paid_for_again(shop, sandbox):
     def run(expect):
         done = reviewproof("run", "bench", "--format=json", cwd=shop.folder, expect=expect)

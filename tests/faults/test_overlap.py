@@ -3,9 +3,12 @@
 import threading
 import time
 
+import pytest
+
 from tests.support.drill import finish, until
 
 
+@pytest.mark.slow
 def test_tests_run_on_the_only_core_while_other_trials_wait_on_the_model(drill, service, expected):
     released = threading.Event()
     service.before = lambda call: call[1:] == (1, "wrong") or released.wait()
@@ -18,6 +21,7 @@ def test_tests_run_on_the_only_core_while_other_trials_wait_on_the_model(drill, 
     assert finish(run) == expected
 
 
+@pytest.mark.slow
 def test_no_more_calls_wait_at_once_than_allowed(drill, service, expected):
     waiting, most, enough = [], [], threading.Event()
 

@@ -9,6 +9,8 @@ import pytest
 
 from tests.support.drill import stops, until
 
+pytestmark = pytest.mark.slow
+
 NAP = "sleep 2.01"
 
 

@@ -2,9 +2,12 @@
 
 import threading
 
+import pytest
+
 from tests.support.drill import finish, until
 
 
+@pytest.mark.slow
 def test_they_share_the_work_and_print_the_same_report(drill, service, expected):
     both_are_going = threading.Event()
     service.before = lambda call: both_are_going.wait()
@@ -20,6 +23,7 @@ def test_they_share_the_work_and_print_the_same_report(drill, service, expected)
     assert drill.leftovers() == []
 
 
+@pytest.mark.slow
 def test_one_takes_over_the_steps_of_the_other_when_that_is_killed(drill, service, expected):
     killed = threading.Event()
     service.before = lambda call: call[0] == "review" or killed.wait()

@@ -37,6 +37,7 @@ def fix(shop, *replies, model=None, name="gpt-4o", **options):
     return task.checkout.files_after(patch), task.journal, server.requests
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "model"), [("gpt-4o", {}), ("gpt-4o", {"api": "responses"}), ("claude-sonnet-4-6", {})]
 )

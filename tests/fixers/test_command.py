@@ -23,6 +23,7 @@ def test_a_non_zero_exit_is_the_fixers_fault(shop):
     assert failure(fixer.fix, shop.task(), FINDINGS) == ("crash", "fixer")
 
 
+@pytest.mark.slow
 def test_at_the_time_limit_the_work_so_far_is_kept(shop):
     task = shop.task()
     patch = make("fixer", shop, f"cmd:{REPAIR}; sleep 60", timeout=2).fix(task, FINDINGS)

@@ -9,6 +9,7 @@ from tests.support.shop import Shop
 FILES = {"dos.txt": b"a\r\nb\r\n", "latin.txt": b"caf\xe9\n", ".gitattributes": "notes.* eol=crlf"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("choice", ["bubblewrap", "none"])
 @pytest.mark.parametrize(
     ("script", "expected"),

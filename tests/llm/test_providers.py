@@ -203,6 +203,7 @@ def test_gemini_has_its_real_window(spec):
     assert open_model(spec, Services(dry_run=True)).window == 1_048_576
 
 
+@pytest.mark.slow
 def test_a_gateways_fixer_uses_responses_only_where_the_model_needs_it(shop):
     with ModelServer("unused") as server:
         for spec, options, path in [
@@ -283,6 +284,7 @@ def test_a_missing_key_stops_a_run_early_but_not_a_dry_run(point, provider):
     assert server.requests == []
 
 
+@pytest.mark.slow
 @each_provider
 def test_no_providers_key_goes_to_a_written_url(point, provider):
     with ModelServer(Status(400)) as server:

@@ -9,7 +9,7 @@ from tests.support.cli import refusal, reviewproof
 from tests.support.model_server import DOLLARS, KEY, Call, Hang, ModelServer, Status, Truncated
 from tests.support.shop import REPAIR
 
-pytestmark = pytest.mark.usefixtures("sandbox")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("sandbox")]
 
 FINDING = {"file": "shop.py", "start_line": 6, "message": "Divides by zero."}
 

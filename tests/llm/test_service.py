@@ -48,6 +48,7 @@ def ask(model, journal=None):
     return model.ask("Rate this.", Rating, journal or Journal(), system="Be fair.")
 
 
+@pytest.mark.slow
 def test_a_typed_answer_comes_with_its_cost_and_transcript(api):
     services, journal = Services(), Journal()
     with ModelServer(GOOD) as server:

@@ -9,6 +9,7 @@ def marks(github):
     return [comment.addressed for comment in github.case().comments]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("later", "addressed"),
     [
@@ -44,6 +45,7 @@ def test_ranges_blank_lines_removed_lines_and_whole_files(github, project):
     assert marks(github) == [True, True, True, False, True, False]
 
 
+@pytest.mark.slow
 def test_a_change_that_a_rebase_brought_in_is_not_the_authors(github, project):
     pull = project.pull({"a.py": HEAD})
     pull.thread("a.py", 8, "Changed on main")

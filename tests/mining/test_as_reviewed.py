@@ -46,6 +46,7 @@ def test_the_report_names_a_marked_case(tmp_path):
     assert "may name the fix" in render(report, "markdown")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "kind", ["AutomaticBaseChangeSucceededEvent", "BaseRefChangedEvent", "BaseRefForcePushedEvent"]
 )
@@ -66,6 +67,7 @@ def test_a_stacked_pr_is_shown_without_the_pr_below_it(github, project, kind):
     assert "b.py" not in case.change.diff + case.final_diff
 
 
+@pytest.mark.slow
 def test_a_gitlab_note_on_a_middle_commit_has_the_merge_requests_base(gitlab, project):
     pull = project.pull({"b.py": "first\n"})
     first, middle = pull.head, pull.push({"a.py": numbered(l5="new")})
@@ -78,6 +80,7 @@ def test_a_gitlab_note_on_a_middle_commit_has_the_merge_requests_base(gitlab, pr
     assert (change.head, change.base) == (middle, pull.base)
 
 
+@pytest.mark.slow
 def test_gitlabs_numbered_ghost_is_no_person(gitlab):
     pull = gitlab.reviewed()
     pull.thread("a.py", 5, "From a deleted account", by="ghost1")

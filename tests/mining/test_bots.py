@@ -12,6 +12,8 @@ from tests.support.mining import numbered
 from tests.support.model_server import ModelServer
 from tests.support.outside import shared_data
 
+pytestmark = pytest.mark.slow
+
 RABBIT = "coderabbitai[bot]"
 BODY = """\
 **Actionable comments posted: 0**

@@ -8,6 +8,7 @@ from reviewproof.util.errors import InputError
 from tests.support.mining import numbered
 
 
+@pytest.mark.slow
 def test_an_outdated_comment_keeps_its_first_place_and_its_whole_thread(mine, project):
     pull = project.pull({"a.py": numbered(l46="risky")}, title="Add it", body="For @rita to see")
     head = pull.head
@@ -113,6 +114,7 @@ def force_push(mine, project):
     return pull, old_head
 
 
+@pytest.mark.slow
 def test_a_commit_that_was_force_pushed_away_is_fetched_by_its_id(mine, project):
     start = project.main
     _, old_head = force_push(mine, project)
@@ -124,6 +126,7 @@ def test_a_commit_that_was_force_pushed_away_is_fetched_by_its_id(mine, project)
     assert len(mine.forge.git_requests) == asked
 
 
+@pytest.mark.slow
 def test_a_case_outlives_the_forges_copy_of_its_commits(mine, project, tmp_path):
     _, old_head = force_push(mine, project)
     case = mine.case(clone=True)
@@ -133,6 +136,7 @@ def test_a_case_outlives_the_forges_copy_of_its_commits(mine, project, tmp_path)
     assert clone.diff(case.change.base, old_head) == case.change.diff
 
 
+@pytest.mark.slow
 def test_a_commit_that_is_gone_is_dropped_and_never_replaced(mine, project):
     lost, old_head = force_push(mine, project)
     project.repo.git("reflog", "expire", "--expire=all", "--all")
@@ -143,6 +147,7 @@ def test_a_commit_that_is_gone_is_dropped_and_never_replaced(mine, project):
     assert (mine.record(lost).detail, mine.record(lost).retry) == (old_head, False)
 
 
+@pytest.mark.slow
 def test_a_commit_that_the_users_clone_lacks_is_tried_again(github, project, tmp_path, caplog):
     github.reviewed()
     project.root = tmp_path / "own"

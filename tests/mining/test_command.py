@@ -1,8 +1,12 @@
 import base64
 
+import pytest
+
 from reviewproof.records import Funnel
 from tests.support.cli import refusal, reviewproof, reviewproof_json
 from tests.support.forge import TOKEN
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_private_repository_is_mined_and_its_token_is_nowhere_on_disk(mine, tmp_path):

@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from tests.support.forge import Project
 from tests.support.gitlab import GitLab
 from tests.support.mining import Miner, numbered
@@ -17,6 +19,7 @@ def test_two_notes_on_one_line_of_different_heads_are_two_places(gitlab, project
     assert gitlab.record(pull).dropped == {"on another commit": 1}
 
 
+@pytest.mark.slow
 def test_a_note_that_pushes_carried_along_goes_back_to_where_it_was_written(gitlab, project):
     pull = project.pull({"a.py": numbered(l10="risky", l30=None)})
     first = pull.head
@@ -53,6 +56,7 @@ def test_bots_are_known_from_the_users_api_once_and_from_token_names(gitlab):
     assert len(users) == len(set(users)) == 4
 
 
+@pytest.mark.slow
 def test_a_project_in_a_subgroup_by_its_url(tmp_path):
     project = Project(tmp_path / "forge", {"a.py": numbered()}, name="acme/web/shop")
     with GitLab(project) as forge:

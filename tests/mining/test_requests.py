@@ -22,6 +22,7 @@ def page_size(request):
     return int(request.path.partition("per_page=")[2].partition("&")[0] or 0)
 
 
+@pytest.mark.slow
 def test_every_list_is_read_to_its_end(mine, project):
     pull = mine.reviewed(issues=[(n, f"Issue {n}", "") for n in range(101)])
     pull.threads[0].posts += [(f"person{n}", f"Reply {n}") for n in range(130)]
@@ -103,6 +104,7 @@ def test_a_limit_that_will_not_lift_stops_the_run(github, waits, wait):
     assert sum(waits) < 10
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "damage",
     [
@@ -126,6 +128,7 @@ def test_one_broken_pr_never_ends_the_run_and_is_tried_again(github, damage):
     assert github().new_cases == 1
 
 
+@pytest.mark.slow
 def test_a_pr_that_breaks_the_listing_does_not_hide_older_ones(github, caplog):
     for _ in range(3):
         github.reviewed()
@@ -137,18 +140,21 @@ def test_a_pr_that_breaks_the_listing_does_not_hide_older_ones(github, caplog):
     assert github().new_cases == 1
 
 
+@pytest.mark.slow
 def test_a_token_that_may_not_read_issues_still_mines(github):
     github.reviewed()
     github.forge.overrides[1] = {"closingIssuesReferences": Failure("FORBIDDEN", "No access")}
     assert github.case().issues == ()
 
 
+@pytest.mark.slow
 def test_a_gitlab_answer_of_another_shape_spoils_one_pr(gitlab):
     gitlab.reviewed(), gitlab.reviewed()
     gitlab.forge.discussions[2] = [{"notes": "none"}]
     assert gitlab().dropped == {"could not be read": 1}
 
 
+@pytest.mark.slow
 def test_an_outage_stops_the_run_and_keeps_what_was_read(github, project):
     pull = github.reviewed()
     for _ in range(8):
@@ -163,6 +169,7 @@ def test_an_outage_stops_the_run_and_keeps_what_was_read(github, project):
     assert [variables["number"] for variables in github.forge.asked("Pull")] == [*range(7, 0, -1)]
 
 
+@pytest.mark.slow
 def test_an_outage_of_git_is_not_taken_for_a_lost_commit(github):
     github.reviewed()
     github(clone=True)

@@ -12,6 +12,8 @@ from reviewproof.records import Labels
 from reviewproof.records.mining import MinedPull, MinedRepo
 from reviewproof.util.errors import InputError
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def daily(mine, project):

@@ -10,6 +10,7 @@ def figures(c_crab):
     return reviewproof_json("report", c_crab)
 
 
+@pytest.mark.slow
 def test_published_counts(figures):
     assert (figures["cases"], figures["oracles"], figures["repositories"]) == (184, 234, 67)
     lines = figures["reviewers"]
@@ -41,6 +42,7 @@ def test_only_two_of_the_six_gaps_hold(figures):
     assert figures["groups"][0]["winner"] is None
 
 
+@pytest.mark.slow
 def test_the_table_opens_with_the_conclusion(c_crab):
     text = " ".join(reviewproof("report", c_crab).stdout.split())
     assert text.startswith("No clear winner: claude-code is better than")

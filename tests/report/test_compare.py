@@ -47,6 +47,7 @@ def test_a_reviewer_is_compared_with_its_earlier_versions(tmp_path):
         compare(board.path, "mine@4", "mine")
 
 
+@pytest.mark.slow
 def test_a_reviewer_is_left_out_or_removed(tmp_path):
     board = Board(tmp_path, 2).add("a", "PF").add("typo", "PP")
     assert [*reviewproof_json("report", board.path, "--reviewer", "a")["reviewers"]] == ["a"]

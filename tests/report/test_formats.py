@@ -89,6 +89,7 @@ def test_the_funnel_is_shown(tmp_path):
     assert "precision is 75.0%" in text
 
 
+@pytest.mark.slow
 def test_the_output_files_suffix_chooses_the_format(tmp_path):
     board = Board(tmp_path, 2).add("a", "PF")
     output = tmp_path / "new/Report.JSON"
@@ -97,6 +98,7 @@ def test_the_output_files_suffix_chooses_the_format(tmp_path):
     assert json.loads(output.read_text())["cluster_by"] == "repository"
 
 
+@pytest.mark.slow
 def test_bad_input(tmp_path):
     board = Board(tmp_path, 1).add("a", "P")
     assert "is a folder" in refusal("report", board.path, "--output", tmp_path)

@@ -33,6 +33,7 @@ def test_outcomes(tmp_path, old, new, outcome):
     assert gate(Board(tmp_path, len(old)).add("old", old).add("new", new)).outcome == outcome
 
 
+@pytest.mark.slow
 def test_exit_codes_and_the_margin(tmp_path):
     board = Board(tmp_path, 12).add("old", "P" * 12).add("worse", "F" * 10 + "PP")
     board.add("unlucky", "F" + "P" * 11).add("third", "PF" * 6)

@@ -30,6 +30,7 @@ def test_each_source_has_its_own_column_and_verdict(board):
     assert "10/18" not in render(result, details=True).split("BY CATEGORY")[0]
 
 
+@pytest.mark.slow
 def test_sources_are_pooled_only_when_asked(board):
     report = reviewproof_json("report", board.path, "--pool")
     assert [(g["source"], g["winner"]) for g in report["groups"]] == [(None, None)]

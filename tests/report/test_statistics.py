@@ -54,6 +54,7 @@ def test_the_sign_flip_test_counts_every_pattern(gaps, repeats):
     assert statistics.sign_flip_p(np.array(gaps) / repeats) == pytest.approx(expected)
 
 
+@pytest.mark.slow
 def test_a_large_sample_of_awkward_fractions_approaches_the_normal_answer():
     gaps = np.random.default_rng(0).integers(-21, 23, 3000) / 7
     z = stats.norm.isf(statistics.sign_flip_p(gaps) / 2)
@@ -71,6 +72,7 @@ def test_the_cases_said_to_be_needed_do_settle_it():
     assert 0.7 < np.mean([statistics.sign_flip_p(sample) < 0.05 for sample in samples]) < 0.9
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("cases", calibration.CASES)
 def test_intervals_cover_and_equals_are_seldom_called_different(cases):
     """A sample of benchmarks/calibration.py, pooled so that its noise is small."""
@@ -82,6 +84,7 @@ def test_intervals_cover_and_equals_are_seldom_called_different(cases):
     assert max(of_two, of_four) <= calibration.MAX_FALSE_ALARMS
 
 
+@pytest.mark.slow
 def test_rare_passes_in_large_correlated_cases_are_covered():
     random, design = np.random.default_rng(0), calibration.DESIGNS["uneven and correlated"]
     draws = (calibration.draw(random, 200, design, [0.02]) for _ in range(300))

@@ -71,6 +71,7 @@ def test_it_gets_its_key_and_region_and_not_the_repositorys_settings(tmp_path):
     assert "app.eu.coderabbit.ai:443" in reviewer.profile.settings["allow"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("events", "expected"),
     [

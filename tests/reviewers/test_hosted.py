@@ -85,6 +85,7 @@ def checks(state, words=""):
     return lambda pull: pull.checks.update(Acme=(state, words))
 
 
+@pytest.mark.slow
 def test_a_case_goes_in_without_history_or_workflows_and_leaves_nothing(rig):
     def bot(pull):
         pull.thread(f"{snapshot.ASIDE}.github/workflows/ci.yml", 1, "Too broad.", by=BOT)
@@ -111,6 +112,7 @@ def test_a_case_goes_in_without_history_or_workflows_and_leaves_nothing(rig):
     rig.forge.check_tidy()
 
 
+@pytest.mark.slow
 def test_the_planned_writes_are_those_that_happen(hub):
     planned = hub.reviewer().planned_writes(hub.task)
     assert not hub.forge.requests and not hub.forge.git_requests
@@ -131,6 +133,7 @@ def test_a_dry_run_lists_each_repeats_writes_with_no_token(shop, lab):
     assert not lab.forge.requests
 
 
+@pytest.mark.slow
 def test_a_case_with_only_a_diff_gets_its_base_from_that(hub):
     old = hub.task.checkout
     hub.task = replace(hub.task, checkout=Checkout(old.clone, old.repo, old.head, None, hub.cache))
@@ -139,6 +142,7 @@ def test_a_case_with_only_a_diff_gets_its_base_from_that(hub):
     assert hub.forge.project.git("diff", "--numstat", pull.base, pull.reviewed) == "4\t0\tshop.py"
 
 
+@pytest.mark.slow
 def test_a_review_is_requested_and_a_passed_check_is_an_empty_review(rig):
     table = {"request": "acme-ai", "check": "acme"}
     assert rig.review(checks("success"), table, cue="acme-ai").state == "empty"
@@ -173,6 +177,7 @@ def chats(pull):
     pull.edit(comment, "LGTM")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("script", "count"), [(slow, 2), (skips_at_first, 0), (announces, 1), (chats, 0)]
 )
@@ -181,6 +186,7 @@ def test_it_waits_for_the_whole_review(lab, script, count):
     assert lab.forge.writes.count("comment") == 1
 
 
+@pytest.mark.slow
 def test_a_bot_that_starts_by_itself_is_not_asked_again(lab):
     assert lab.review(slow, TABLE | {"automatic": True}, cue="opened").count == 2
     assert "comment" not in lab.forge.writes
@@ -196,6 +202,7 @@ def with_company(pull):
     pull.comment("No issues found.", BOT)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("script", "kind", "fault"),
     [
@@ -217,6 +224,7 @@ def test_each_way_of_giving_no_review_is_told_apart(lab, script, kind, fault):
     lab.forge.check_tidy()
 
 
+@pytest.mark.slow
 def test_a_short_rate_limit_is_waited_out_in_the_same_pull(lab, monkeypatch):
     def bot(pull):
         if len(pull.comments) > 1:
@@ -228,6 +236,7 @@ def test_a_short_rate_limit_is_waited_out_in_the_same_pull(lab, monkeypatch):
     assert max(pauses) == 725 and len(lab.forge.pulls) == 1
 
 
+@pytest.mark.slow
 def test_a_spent_quota_opens_no_more_pulls_and_the_next_run_tries_again(lab):
     lab.forge.scripts[CUE] = says("Your team has run out of credits.")
     reviewer = lab.reviewer()
@@ -252,6 +261,7 @@ def interrupt(rig, monkeypatch, writes):
         rig.review(finds)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("writes", [2, 3, 4, 5])
 def test_an_interrupted_review_is_picked_up_after_any_write(lab, monkeypatch, writes):
     interrupt(lab, monkeypatch, writes)
@@ -261,6 +271,7 @@ def test_an_interrupted_review_is_picked_up_after_any_write(lab, monkeypatch, wr
     lab.forge.check_tidy()
 
 
+@pytest.mark.slow
 def test_a_pull_that_was_closed_by_hand_is_emptied_even_without_the_cache(rig, monkeypatch):
     interrupt(rig, monkeypatch, 4)
     rig.forge.pulls[0].is_open, rig.cache = False, rig.cache.with_name("another")
@@ -268,6 +279,7 @@ def test_a_pull_that_was_closed_by_hand_is_emptied_even_without_the_cache(rig, m
     rig.forge.check_tidy()
 
 
+@pytest.mark.slow
 def test_a_lost_answer_opens_no_second_pull(hub):
     def lose(request):
         if request.method == "POST" and request.path.endswith("/pulls"):
@@ -279,6 +291,7 @@ def test_a_lost_answer_opens_no_second_pull(hub):
     assert hub.review(finds).count == len(hub.forge.pulls) == 1
 
 
+@pytest.mark.slow
 def test_another_machines_case_voids_the_review(lab):
     def bot(pull):
         lab.forge.project.set_ref("refs/heads/reviewproof/x/1/head", pull.head)
@@ -288,6 +301,7 @@ def test_another_machines_case_voids_the_review(lab):
         lab.review(bot)
 
 
+@pytest.mark.slow
 def test_writes_are_kept_apart(lab, monkeypatch):
     monkeypatch.setattr(repository, "pause", (pauses := []).append)
     lab.review(finds, write_seconds=600)
@@ -302,6 +316,7 @@ def test_a_repository_with_other_work_is_refused(lab, ref):
     assert not lab.forge.writes
 
 
+@pytest.mark.slow
 def test_a_public_mirror_takes_only_commits_that_are_public(rig):
     rig.forge.visibility = "public"
     for public in ({}, {"acme/shop": [rig.shop.base]}):
@@ -313,6 +328,7 @@ def test_a_public_mirror_takes_only_commits_that_are_public(rig):
     assert rig.review(finds).count == 1
 
 
+@pytest.mark.slow
 def test_a_planted_case_is_sent_and_is_as_public_as_its_history(hub, tmp_path):
     shop, origin = hub.shop, hub.task.checkout.clone
     merged = SimpleNamespace(commit=shop.head, base=shop.base, date=origin.date(shop.head))

@@ -152,6 +152,7 @@ def test_a_large_change_fits_the_window_and_the_cuts_are_noted(shop, server):
     assert "left out the context lib/taxes.py" in notes and "context: no files" in notes
 
 
+@pytest.mark.slow
 def test_a_prompt_that_the_service_calls_too_long_is_cut_further(shop, server):
     too_long = Status(400, "maximum context length exceeded", "context_length_exceeded")
     server.script(too_long, NOTHING)
@@ -163,6 +164,7 @@ def test_a_prompt_that_the_service_calls_too_long_is_cut_further(shop, server):
     assert failure(reviewer(shop, server).review, task) == ("too-long", "harness")
 
 
+@pytest.mark.slow
 def test_instructions_are_sent_and_every_setting_moves_the_profile(shop, server):
     def with_file(content):
         (shop.folder / "rules.md").write_bytes(content)

@@ -26,6 +26,7 @@ def test_an_old_version_runs_on_copies(shop, sandbox, tmp_path, monkeypatch, unk
     assert (task.checkout.tree / "notes.txt").read_text() == "notes\n"
 
 
+@pytest.mark.slow
 def test_doctor_names_the_cap_that_0_6_1_lacks(sandbox, tmp_path, monkeypatch):
     wrapped(monkeypatch, tmp_path, "bwrap", refusing(*OVERLAYS, "--size"))
     (caps,) = (check for check in doctor(Config(sandbox="bubblewrap")) if check.name == "caps")

@@ -20,6 +20,7 @@ from tests.support.shop import REPAIR
 from tests.support.tools import script
 
 
+@pytest.mark.slow
 def test_auto_takes_a_container_where_bubblewrap_is_missing(engine, no_sandbox):
     checks = reviewproof_json("doctor", env={"PATH": no_sandbox["PATH"]})["checks"]
     found = {check["name"]: check["detail"] for check in checks}
@@ -30,6 +31,7 @@ def test_auto_takes_a_container_where_bubblewrap_is_missing(engine, no_sandbox):
     assert found["caps"] == "these hold: time, output, memory, processes, disk"
 
 
+@pytest.mark.slow
 def test_with_no_engine_the_refusal_names_the_socket(shop, no_sandbox):
     options = ("--repos", shop.repos, "--sandbox", "container", "--reviewer", "a=cmd:true")
     line = refusal("run", shop.path, *options, "--fixer", "cmd:true", env=no_sandbox)
@@ -95,6 +97,7 @@ print(all(ThreadPoolExecutor(8).map(echoes, [0, 1, 2**15, 2**16 + 1, 2**22] * 2 
 """
 
 
+@pytest.mark.slow
 def test_the_relay_keeps_many_connections_apart(container, tmp_path):
     from socketserver import StreamRequestHandler, ThreadingUnixStreamServer
 
@@ -128,6 +131,7 @@ json.dump({"findings": [{"message": json.dumps(said)}]}, open(os.environ["RB_OUT
 """
 
 
+@pytest.mark.slow
 def test_a_whole_run_as_on_a_mac(engine, shop, monkeypatch):
     """`auto` takes a container, workspaces are copies, and no program of this machine runs."""
     from reviewproof.sandbox import choose

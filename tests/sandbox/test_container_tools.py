@@ -23,6 +23,7 @@ def _checked_already(engine, container, monkeypatch):
     monkeypatch.setenv("MADE_UP_KEY", "dummy-0123456789")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("entry", "said"),
     [
@@ -42,6 +43,7 @@ def test_what_cant_run_there_is_refused_first(shop, entry, said):
     assert (shop.bench.entrants(), stored_steps(shop)) == ([], set())
 
 
+@pytest.mark.slow
 def test_a_program_that_only_the_image_has_is_run(shop, container):
     says = """#!/bin/sh\necho '{"findings": [{"message": "from inside"}]}'\n"""
     script(shop.folder / "bin/only-inside", says)

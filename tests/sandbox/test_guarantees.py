@@ -158,6 +158,7 @@ def test_there_is_no_network_unless_it_is_asked_for(box, layer):
     assert len(closed.stdout.splitlines()) <= 1  # a heading, and no route
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("ending", "limits", "stopped"),
     [
@@ -176,6 +177,7 @@ def test_every_child_is_dead_afterwards(box, layer, sleeper, ending, limits, sto
     eventually(lambda: count() == 0, seconds=5)
 
 
+@pytest.mark.slow
 def test_the_caps_hold_or_are_known_not_to(box):
     caps = caps_that_hold(box)
     assert set(caps) == {"time", "output", "memory", "processes", "disk"}
@@ -209,6 +211,7 @@ with choose_sandbox(name, Path(work)).open([Path(layer)]) as session:
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
 def test_nothing_outlives_its_driver(box, layer, sleeper, tmp_path, number):
     sleep, count = sleeper

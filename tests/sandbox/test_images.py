@@ -25,6 +25,7 @@ dependencies = ["till"]
 """
 
 
+@pytest.mark.slow
 def test_an_environment_is_built_in_the_default_image(container, tmp_path, monkeypatch):
     for name in ("UV_INDEX", "UV_INDEX_URL", "UV_EXTRA_INDEX_URL", "PIP_INDEX_URL"):
         monkeypatch.delenv(name, raising=False)
@@ -65,6 +66,7 @@ def test():
 """
 
 
+@pytest.mark.slow
 def test_a_prebuilt_image_gives_its_packages_but_not_its_later_history(container, tmp_path):
     shop, engine = Shop(tmp_path, {".gitignore": "_built.py\nbuild/\n"}), container.engine
     made = built_image(engine, PREBUILT.format(base=container.image.name), shop.repo.path)
@@ -88,6 +90,7 @@ def test_a_prebuilt_image_gives_its_packages_but_not_its_later_history(container
     engine.api.remove_image(made.id, force=True)
 
 
+@pytest.mark.slow
 def test_a_repositorys_dockerfile_is_built_from_the_heads_files(container, tmp_path):
     dockerfile = f"\ufeffFROM {container.image.name}\r\nCOPY . /seen\r\n"
     files = {"ci/Dockerfile": dockerfile, "a.txt": "", "b.txt": ""}

@@ -60,6 +60,7 @@ def test_a_budget_needs_a_price(bench):
         run_scorers(bench, {"budget": 1}, embedding=f"embedding:openai:unlisted@{server.url}")
 
 
+@pytest.mark.slow
 def test_a_real_model_sees_through_other_words(tmp_path):
     pytest.importorskip("sentence_transformers", reason="needs the extra `embedding`")
     model = ROOT / ".ci/tools/models/all-MiniLM-L6-v2"

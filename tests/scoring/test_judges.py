@@ -63,6 +63,7 @@ def test_a_bad_answer_is_asked_again_then_unscored_then_retried(bench, bad):
     assert (summary.faults, figures["judge"]) == ((), 1)
 
 
+@pytest.mark.slow
 def test_judges_and_repeats_show_their_spread_and_are_paid_for_once(bench):
     with ModelServer(*map(grading, (0.2, 0.4, 0.9, 0.5))) as server:
         judges = [server.spec(), server.spec("gpt-4.1")]

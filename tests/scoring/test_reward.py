@@ -57,6 +57,7 @@ def train(folder, family="bert", good="crash", bad="nit", **options):
     return train_reward_model(samples, folder / "model", training)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("family", "rank"), [("bert", None), ("qwen3", 4)])
 def test_a_tiny_model_learns_a_planted_signal_and_scores_with_it(tmp_path, family, rank):
     result = train(tmp_path, family, lora_rank=rank, epochs=4)
@@ -124,6 +125,7 @@ def test_export_needs_outcomes(tmp_path):
         export_reward_samples(bench.path, tmp_path / "samples.jsonl")
 
 
+@pytest.mark.slow
 def test_bad_training_input_is_refused_and_leaves_no_folder(tmp_path):
     (samples := tmp_path / "samples.jsonl").write_text('{"case": "c", "repo": "r"}\n{"case": 1}')
     command = ("reward", "train", samples, "--into", tmp_path / "model")

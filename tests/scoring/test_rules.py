@@ -18,6 +18,7 @@ def parts(of_case, *findings):
     return rules_score(of_case, findings).parts
 
 
+@pytest.mark.slow
 @given(
     st.lists(remarks, min_size=1, max_size=4), st.lists(remarks, max_size=5), diffs, st.randoms()
 )

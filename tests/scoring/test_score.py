@@ -40,6 +40,7 @@ def bench_of(folder, *reviews):
     return bench_with(folder, *pairs)
 
 
+@pytest.mark.slow
 def test_the_default_is_rules_and_the_report_shows_it(tmp_path):
     bench = bench_of(tmp_path, review(finding()), review())
     assert "0.500" in reviewproof("score", bench.path).stdout
@@ -127,6 +128,7 @@ def test_a_plug_ins_bugs_are_reported_and_the_rest_goes_on(tmp_path):
     assert (shown["scores"]["bot"]["moody"], shown["scores"]["bot"]["rules"]) == (None, 0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

@@ -44,6 +44,7 @@ def test_every_damaged_file_is_named_at_once(bench):
     assert "is empty" in causes[str(empty.with_suffix(""))]
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("sandbox")
 @pytest.mark.parametrize("step", ["fix", "verdict"])
 def test_a_deleted_result_is_no_miss_and_is_made_again(shop, step):
@@ -56,6 +57,7 @@ def test_a_deleted_result_is_no_miss_and_is_made_again(shop, step):
     assert load_report(shop.path).reviewers["mine"].passed == 1
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("sandbox")
 def test_a_test_that_prints_50_mb_gets_its_verdict(shop):
     (oracle,) = shop.bench.oracles(shop.id)

@@ -23,6 +23,7 @@ def stored(shop):
     return "".join(path.read_text() for path in shop.path.rglob("*") if path.is_file())
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("sandbox")
 @pytest.mark.parametrize(("name", "value"), [("TEAM", "products"), ("API_KEY", "len(prices)")])
 def test_a_value_that_is_text_of_the_code_alters_nothing(shop, monkeypatch, name, value):
@@ -53,6 +54,7 @@ def test_a_fix_that_adds_a_key_is_withheld_and_no_miss(shop, monkeypatch):
     assert "dummy-key" not in stored(shop)
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("sandbox")
 def test_a_key_typed_into_a_command_is_stored_nowhere(shop):
     typed = FINDS.replace("cmd:", "cmd:API_KEY=dummy-typed-key ")
@@ -99,6 +101,7 @@ def test_which_variables_are_keys(monkeypatch, name, value, is_key):
     assert (values, name not in hashes) == ({name: value}, is_key)
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("sandbox")
 def test_a_new_setting_runs_the_command_again_and_a_new_key_does_not(shop, monkeypatch):
     def reviews(model, key):

@@ -8,7 +8,7 @@ from reviewproof.report.load import load_report
 from tests.support.runs import FINDS, REPAIRS, run_shop, stored_steps, trial_of
 from tests.support.shop import REPAIR, Shop
 
-pytestmark = pytest.mark.usefixtures("sandbox")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("sandbox")]
 
 OWN_TESTS = """\
 import shop

@@ -12,6 +12,7 @@ def arguments(shop, reviewer=f"mine={FINDS}", fixer=REPAIRS):
     return ("run", shop.path, "--repos", shop.repos, "--reviewer", reviewer, "--fixer", fixer)
 
 
+@pytest.mark.slow
 def test_a_run_prints_its_report_and_a_dry_run_the_work_left(shop, sandbox):
     def work_left():
         work = reviewproof_json(*arguments(shop), "--dry-run")["reviewers"]["mine"]
@@ -23,6 +24,7 @@ def test_a_run_prints_its_report_and_a_dry_run_the_work_left(shop, sandbox):
     assert work_left() == (0, 0)
 
 
+@pytest.mark.slow
 def test_a_fault_that_is_not_the_reviewers_exits_3(shop, sandbox):
     done = reviewproof(*arguments(shop, fixer="cmd:exit 1"), expect=3)
     assert "run again to retry" in done.stderr
@@ -52,6 +54,7 @@ def test_a_missing_commit_is_refused(shop, sandbox):
     assert f"lacks the commit {shop.head}" in refusal(*arguments(shop))
 
 
+@pytest.mark.slow
 def test_with_no_sandbox_to_be_had_the_user_must_opt_out(shop, no_sandbox):
     line = refusal(*arguments(shop), env=no_sandbox)
     assert "apt-get install bubblewrap" in line and "--sandbox none" in line

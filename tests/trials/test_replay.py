@@ -24,6 +24,7 @@ def repair(shop):
     return checkout.patch_for({"shop.py": FINAL.encode()})
 
 
+@pytest.mark.slow
 def test_fixes_are_executed_and_the_report_stays_as_it_was(shop):
     record(shop, "honest", repair(shop), "passed")
     record(shop, "boastful", "", "passed")
@@ -41,6 +42,7 @@ def test_fixes_are_executed_and_the_report_stays_as_it_was(shop):
     assert "boastful: recorded passed, observed failed" in table
 
 
+@pytest.mark.slow
 def test_a_stored_verdict_is_never_handed_back(shop, tmp_path):
     switch = tmp_path / "switch"
     shop.set_oracle(f"import os\n{ORACLE}    assert not os.path.exists({str(switch)!r})\n")
@@ -73,6 +75,7 @@ def test_a_verdict_of_an_edited_oracle_is_not_compared(shop):
     assert (verdict.observed, verdict.reason) == (None, "the oracle was edited after this verdict")
 
 
+@pytest.mark.slow
 def test_no_clone_at_all_is_refused(shop, tmp_path):
     record(shop, "tool", "", "failed")
     assert "no clone of acme/shop" in refusal("replay", shop.path, "--repos", tmp_path)

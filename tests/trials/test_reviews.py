@@ -28,6 +28,7 @@ def test_empty_failed_and_unparsed_reviews_are_misses_and_are_not_asked_again(sh
         assert (line.passed, line.total, line.reviews[state]) == (1, 2, 1)
 
 
+@pytest.mark.slow
 def test_a_crash_is_tried_again_before_it_counts(shop):
     flag = shop.folder / "tried"
     script = f"cmd:if [ -e {flag} ]; then {FINDS[4:]}; else touch {flag}; exit 1; fi"
@@ -35,6 +36,7 @@ def test_a_crash_is_tried_again_before_it_counts(shop):
     assert trial_of(shop).verdicts[0].outcome == "passed"
 
 
+@pytest.mark.slow
 def test_a_rate_limit_is_no_miss_and_is_asked_again(shop):
     reviewers = {"mine": "cmd:echo 'HTTP 429 Too Many Requests' >&2; exit 1"}
     (fault,) = run_shop(shop, reviewers=reviewers).faults
@@ -69,6 +71,7 @@ def test_the_first_findings_go_by_severity_and_then_order():
     assert ([finding.message for finding in review.active], len(review.findings)) == (["b", "c"], 5)
 
 
+@pytest.mark.slow
 def test_max_findings_reuses_the_review(shop):
     two = """cmd:echo '[{"message": "nit"}, {"message": "zero", "severity": "error"}]'"""
     run_shop(shop, reviewers={"mine": two})

@@ -9,7 +9,7 @@ from reviewproof.trials.run import run
 from tests.support.runs import FINDS, REPAIRS, run_shop, stored_steps, trial_of
 from tests.support.shop import ORACLE, REPAIR, Shop
 
-pytestmark = pytest.mark.usefixtures("sandbox")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("sandbox")]
 
 
 def outcome(shop, name="mine"):

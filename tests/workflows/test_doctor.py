@@ -15,6 +15,7 @@ def checks(**options):
     return {check["name"]: check for check in reviewproof_json("doctor", **options)["checks"]}
 
 
+@pytest.mark.slow
 def test_a_working_machine_passes_and_no_key_is_shown(sandbox):
     found = checks(env={"OPENAI_API_KEY": "dummy-0123456789", "GITLAB_TOKEN": ""})
     assert (found["sandbox"]["detail"], found["git"]["status"]) == (sandbox.description, "ok")

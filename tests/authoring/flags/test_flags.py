@@ -7,7 +7,7 @@ from reviewproof.records import CaseAudit
 from tests.support.cli import reviewproof, reviewproof_json
 from tests.support.shop import HEAD, ORACLE, Shop
 
-pytestmark = pytest.mark.usefixtures("sandbox")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("sandbox")]
 
 SOURCE = "import os\nsource = open('shop.py').read() if os.path.exists('shop.py') else ''\n"
 GUARDED = HEAD.replace(

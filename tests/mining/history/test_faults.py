@@ -113,6 +113,7 @@ def test_only_behaviour_in_the_new_lines_of_a_function_is_changed():
 lines = st.lists(st.sampled_from([b"a\n", b"b\n", b"c\n"]), min_size=1, max_size=6)
 
 
+@pytest.mark.slow
 @given(lines, lines)
 def test_putting_the_right_lines_in_the_faults_place_gives_the_right_file(one, other):
     if one != other:

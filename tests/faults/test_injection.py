@@ -56,12 +56,12 @@ class Model(BuildModel):
 def prepared(command, folder, server, builds=False):
     """The command as a function, on fresh inputs, with its benchmark at `folder/bench`.
 
-    With `builds`, it has an empty cache, and so needs uv to build its environment.
+    With `builds`, it has a recipe of its own, and so needs uv to build its environment.
     """
+    own = Recipe(python=THIS_PYTHON, variables={"FOLDER": folder.name})
     options = {
         "models": {"ours": {"spec": server.spec(), "retries": 0}},
-        "environments": {"*": Recipe(python=THIS_PYTHON if builds else "current")},
-        "cache": folder / "cache" if builds else Config().cache,
+        "environments": {"*": own if builds else Recipe(python="current")},
         "sandbox": "bubblewrap",
         "jobs": 1,
         "calls": 1,

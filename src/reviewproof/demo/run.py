@@ -42,9 +42,12 @@ def run_demo(into: Path | str | None = None, config: Config | None = None) -> Re
     given = config or Config()
     machine = given.model_dump(include={"image", "jobs", "cache"})
     config = create_demo(into).model_copy(update=machine | {"sandbox": _sandbox(given)})
-    for fault in run(into, config).faults:
-        raise StepError(fault.kind, fault.fault, fault.message)
-    audit(into, config.model_copy(update={"repeats": 1, "case": ("*larder-[0-9]*",)}))
+    # Harm and the audit are shown on two cases only, to keep a first look short.
+    few = config.model_copy(update={"case": ("*larder-[28]@*",), "repeats": 1})
+    for part in (config.model_copy(update={"harm": False}), few):
+        for fault in run(into, part).faults:
+            raise StepError(fault.kind, fault.fault, fault.message)
+    audit(into, few)
     score(into, config)
     return load_report(into, config)
 

@@ -177,7 +177,7 @@ def next_steps(report: Report) -> tuple[str, ...]:
         "`--fixer agent:MODEL` also acts on findings in words.": live
         and not any(line.passed for line in live)
         and any(line.fixer and line.fixer.kind == "suggestions" for line in live),
-        "More cases would tell: `evaluate --enough 200` mines them at no cost.": live and is_open,
+        "`evaluate --enough 200` mines more cases, at no cost.": live and is_open,
         "`audit` finds oracles that are flaky, or that a fair fix can't pass.": (
             executed and report.oracles_audited < report.oracles - len(report.set_aside)
         ),

@@ -53,7 +53,7 @@ _SIZES = {
     "test": _Size((0.5, 10)),
 }
 _FREE, _SERVICE = _Size((0.1, 5)), _Size((30, 900))
-_PROVIDER_OF = {"claude-code": "anthropic", "codex": "openai", "pr-agent": "openai"}
+AGENT_PROVIDERS = {"claude-code": "anthropic", "codex": "openai", "pr-agent": "openai"}
 _AROUND_A_MEAN = (0.7, 1.5)
 
 
@@ -84,7 +84,7 @@ def one_step(
 def rates_for(spec: Spec, models: Mapping[str, Mapping[str, object]]) -> Rates | None:
     """The prices of a tool's model. An agent that names none is taken to use a current one."""
     model = spec.argument or spec.options.get("model")
-    if provider := _PROVIDER_OF.get(spec.kind):
+    if provider := AGENT_PROVIDERS.get(spec.kind):
         model = model or example_spec(provider)
         model = model if ":" in str(model) else f"{provider}:{model}"
     with suppress(InputError):

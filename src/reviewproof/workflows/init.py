@@ -11,6 +11,7 @@ from pydantic import Field, PositiveInt
 
 from reviewproof.engine.config import FILENAME, Config
 from reviewproof.records import Record, Source
+from reviewproof.trials.estimates import AGENT_PROVIDERS
 from reviewproof.util.errors import InputError
 from reviewproof.util.files import write_atomic
 from reviewproof.workflows.evaluate import FREE_FIXER, MINING, SOURCES
@@ -18,7 +19,6 @@ from reviewproof.workflows.survey import Survey, survey
 
 _FIRST_BUDGET = 20
 _FREE = ("ruff", "cmd")
-_KEY_OF = {"claude-code": "anthropic", "codex": "openai", "pr-agent": "openai"}
 
 Ask = Callable[[str], bool]
 
@@ -106,7 +106,8 @@ def init(
 
 
 def _is_ready(spec: str, found: Survey) -> bool:
-    return spec not in _KEY_OF or any(key.provider == _KEY_OF[spec] for key in found.keys)
+    provider = AGENT_PROVIDERS.get(spec)
+    return provider is None or any(key.provider == provider for key in found.keys)
 
 
 def _findings(found: Survey) -> dict[str, str]:

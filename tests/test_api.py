@@ -7,7 +7,7 @@ import reviewproof
 from reviewproof.cli.commands import COMMANDS
 from tests.support import cli
 
-SLOW_TO_IMPORT = "{'pydantic_ai', 'torch', 'transformers', 'nltk', 'distributed', 'docker'}"
+SLOW_TO_IMPORT = "{'pydantic_ai', 'torch', 'transformers', 'distributed', 'docker'}"
 
 
 def python(code):

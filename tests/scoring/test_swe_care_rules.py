@@ -6,7 +6,6 @@ import pytest
 from pytest import approx
 
 from reviewproof.formats import read_findings
-from reviewproof.scoring.swe_care_rules import tokens
 from tests.support.reviews import DIFF, WORDS, case, comment, finding, scored
 
 
@@ -80,10 +79,3 @@ def test_a_reference_with_no_hunk_is_scored_with_a_note(hunk):
 
 def test_a_cut_off_patch_is_read_as_far_as_it_goes():
     assert value(case(comment(), diff=DIFF[:90]), finding()) == approx(1)
-
-
-def test_each_sentence_ends_in_a_token_of_its_own():
-    assert tokens("Don't call a.b(). Use X vs. Y.") == [
-        *["do", "n't", "call", "a.b", "(", ")", "."],
-        *["use", "x", "vs.", "y", "."],
-    ]

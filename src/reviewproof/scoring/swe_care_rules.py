@@ -3,8 +3,6 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
-from typing import Any
 
 from reviewproof.contracts import Services, Spec
 from reviewproof.records import Case, Comment, Finding, Profile
@@ -12,11 +10,10 @@ from reviewproof.records.scores import Score
 from reviewproof.scoring import places
 from reviewproof.scoring.base import ScoreTask, refuse_settings
 from reviewproof.scoring.similarity import MAX_CHARACTERS, Grams, grams, smoothed_bleu
+from reviewproof.scoring.treebank import treebank_words
 from reviewproof.util.diff import hunk_range
 
 _PARTS = ("f1", "location", "text", "precision", "recall")
-# Of the abbreviations that nltk's trained English model knows, the one that reviews often use.
-_ABBREVIATIONS = {"vs"}
 
 
 class SweCareRulesScorer:
@@ -24,7 +21,6 @@ class SweCareRulesScorer:
 
     def __init__(self, spec: Spec, services: Services) -> None:
         refuse_settings(spec)
-        _tokenisers()
 
     def score(self, task: ScoreTask) -> Score:
         return swe_care_score(task.case, task.findings)
@@ -69,13 +65,13 @@ def _predicted(finding: Finding, diff: str | None) -> _Defect:
     written = original.startswith("<defect>") and re.search(r"file_path:\s*(.+)", original)
     path = written[1].strip() if written else finding.file or ""
     hunk = places.surroundings(diff, path, finding.start_line)
-    return _Defect(path, finding.start_line, hunk, grams(tokens(finding.message), 4))
+    return _Defect(path, finding.start_line, hunk, _grams(finding.message))
 
 
 def _reference(comment: Comment) -> _Defect:
     hunk = hunk_range(comment.hunk or "")
     lines = places.new_lines(hunk) if hunk else range(0)
-    return _Defect(comment.file or "", comment.latest_line, lines, grams(tokens(comment.text), 4))
+    return _Defect(comment.file or "", comment.latest_line, lines, _grams(comment.text))
 
 
 def _compare(predicted: _Defect, reference: _Defect) -> tuple[float, float]:
@@ -89,18 +85,5 @@ def _compare(predicted: _Defect, reference: _Defect) -> tuple[float, float]:
     return location, smoothed_bleu(predicted.grams, reference.grams)
 
 
-def tokens(text: str) -> list[str]:
-    """nltk's `word_tokenize`, but for the trained sentence model, which would be a download."""
-    sentences, words = _tokenisers()
-    plain = text[:MAX_CHARACTERS].lower().strip()
-    return [word for sentence in sentences.tokenize(plain) for word in words.tokenize(sentence)]
-
-
-@cache
-def _tokenisers() -> tuple[Any, Any]:
-    from nltk.tokenize import NLTKWordTokenizer
-    from nltk.tokenize.punkt import PunktParameters, PunktSentenceTokenizer
-
-    parameters = PunktParameters()
-    parameters.abbrev_types = _ABBREVIATIONS
-    return PunktSentenceTokenizer(parameters), NLTKWordTokenizer()
+def _grams(text: str) -> Grams:
+    return grams(treebank_words(text[:MAX_CHARACTERS]), 4)

@@ -1,7 +1,6 @@
 """From missed comments to instructions, with a model or without."""
 
 from collections.abc import Iterator, Sequence
-from importlib.resources import files
 from itertools import chain, zip_longest
 from typing import Annotated
 
@@ -9,7 +8,7 @@ from pydantic import Field, StringConstraints
 
 from reviewproof.engine.context import Context
 from reviewproof.engine.steps import Step, run_step
-from reviewproof.llm import Shape, count_tokens, fenced, open_model
+from reviewproof.llm import Shape, count_tokens, fenced, open_model, render_prompt
 from reviewproof.records import StepResult, digest
 from reviewproof.records.journal import Journal
 from reviewproof.report.breakdowns import UNLABELLED
@@ -72,10 +71,6 @@ def plain_draft(missed: Sequence[Problem]) -> str:
     return "\n\n".join(parts)
 
 
-def system_prompt() -> str:
-    return files(__package__).joinpath("prompt.md").read_text(encoding="utf-8")
-
-
 def misses_prompt(missed: Sequence[Problem], room: int) -> str:
     return "\n\n".join(_fitting(_by_category(missed), room))
 
@@ -98,7 +93,7 @@ def _example(row: Problem) -> str:
 
 def model_draft(context: Context, spec: str, missed: Sequence[Problem]) -> str:
     """Ask a model for instructions. They are stored, so a resumed measurement keeps them."""
-    model, system = open_model(spec, context.services), system_prompt()
+    model, system = open_model(spec, context.services), render_prompt("advice/prompt.md")
     room = min(MAX_PROMPT_TOKENS, model.room - model.overhead(Answer, system))
     prompt = misses_prompt(missed, room)
 

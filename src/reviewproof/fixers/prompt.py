@@ -1,9 +1,8 @@
 """What every model-driven fixer is told. Nothing in it says who wrote the findings."""
 
 from collections.abc import Sequence
-from importlib.resources import files
 
-from reviewproof.llm import fenced, first_tokens
+from reviewproof.llm import fenced, first_tokens, render_prompt
 from reviewproof.records import Change, Edit, Finding, digest
 
 MAX_DIFF_TOKENS = 30_000
@@ -19,7 +18,8 @@ def fix_prompt(
     """
     diff = first_tokens(change.diff or "", diff_tokens)
     shown = fenced(diff, "diff") + (_CUT if diff != change.diff else "")
-    return _template().format(
+    return render_prompt(
+        "fixers/prompt.md",
         diff=shown if change.diff else "The diff is not available.",
         findings="\n\n".join(_finding(n, each) for n, each in enumerate(findings, 1)),
     )
@@ -31,10 +31,6 @@ def fix_prompt_version() -> str:
     edit = Edit(file="a", start_line=1, end_line=2, text="b")
     findings = [Finding(message="m", file="a", start_line=1, edits=(edit,)), Finding(message="m")]
     return digest([fix_prompt(sample, findings, diff_tokens=1), MAX_DIFF_TOKENS])
-
-
-def _template() -> str:
-    return files(__package__).joinpath("prompt.md").read_text(encoding="utf-8")
 
 
 def _finding(number: int, finding: Finding) -> str:

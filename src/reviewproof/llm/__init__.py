@@ -6,6 +6,7 @@ from reviewproof.llm.messages import Reply, Request, Tool, ToolCall, ToolResult,
 from reviewproof.llm.model import Model, model_named_in, open_model
 from reviewproof.llm.options import ModelSpec
 from reviewproof.llm.prices import Rates, rates_of
+from reviewproof.llm.prompts import render_prompt
 from reviewproof.llm.providers import FoundKey, example_spec, keys_in_environment
 from reviewproof.llm.text import count_tokens, fenced, first_tokens
 
@@ -31,6 +32,7 @@ __all__ = [
     "model_named_in",
     "open_model",
     "rates_of",
+    "render_prompt",
     "same_model",
     "same_vendor",
     "turn_text",

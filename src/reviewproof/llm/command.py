@@ -7,7 +7,6 @@ import re
 import shlex
 import shutil
 from collections.abc import Callable
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +15,7 @@ from pydantic import BaseModel, JsonValue
 from reviewproof.llm.answers import BadAnswer, read_answer
 from reviewproof.llm.messages import Reply, Request, ToolCall, ToolResult, Turn
 from reviewproof.llm.options import ModelOptions
+from reviewproof.llm.prompts import render_prompt
 from reviewproof.records import digest
 from reviewproof.sandbox import Limits
 from reviewproof.sandbox.process import run_process
@@ -49,11 +49,10 @@ class CommandTransport:
     def __init__(self, options: ModelOptions, folder: Path) -> None:
         self._limits = Limits(seconds=options.timeout)
         self._text, scripts = _with_full_paths(options.argument, folder)
-        self._tool_wording = files(__package__).joinpath("tools.md").read_text(encoding="utf-8")
         self.settings: dict[str, JsonValue] = {
             "command": options.argument,
             "files": [hashlib.sha256(path.read_bytes()).hexdigest()[:24] for path in scripts],
-            "tool_wording": digest(self._tool_wording),
+            "tool_wording": _tool_wording_key(),
         }
         secrets.remember_typed(options.argument)
         for name, value in os.environ.items():  # it inherits them, and could print one
@@ -83,9 +82,15 @@ class CommandTransport:
         parts = [request.system]
         if request.tools:
             listed = (f"- {t.name}: {t.description} {json.dumps(t.schema)}" for t in request.tools)
-            parts.append(self._tool_wording.format(tools="\n".join(listed)).strip())
+            parts.append(render_prompt("llm/tools.md", tools="\n".join(listed)).strip())
         first, *rest = request.turns
         return "\n\n".join([*filter(None, parts), str(first), *map(_later_turn, rest)]) + "\n"
+
+
+def _tool_wording_key() -> str:
+    """Stored keys hash the wording in the form of a Python format string."""
+    parts = render_prompt("llm/tools.md", tools="\0").split("\0")
+    return digest("{tools}".join(re.sub(r"[{}]", r"\g<0>\g<0>", part) for part in parts))
 
 
 def _later_turn(turn: Turn) -> str:

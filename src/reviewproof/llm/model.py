@@ -2,13 +2,11 @@
 
 import json
 import logging
-from collections.abc import Mapping
-from importlib.resources import files
-from pathlib import Path
-from typing import Protocol, TypeVar
+from typing import TypeVar
 
 from pydantic import BaseModel, JsonValue
 
+from reviewproof.contracts import Services, Spec
 from reviewproof.llm.answers import BadAnswer, read_answer
 from reviewproof.llm.command import CommandTransport
 from reviewproof.llm.endpoint import Endpoint, find_endpoint
@@ -16,11 +14,11 @@ from reviewproof.llm.identity import vendor_of
 from reviewproof.llm.messages import Reply, Request, Tokens, Transport, Turn, turn_text
 from reviewproof.llm.options import ModelOptions, ModelSpec, read_options
 from reviewproof.llm.prices import Prices
+from reviewproof.llm.prompts import render_prompt
 from reviewproof.llm.text import count_tokens
 from reviewproof.records import Usage, digest
 from reviewproof.records.journal import Journal
 from reviewproof.util import secrets
-from reviewproof.util.budget import Budget
 from reviewproof.util.errors import Fault, InputError, StepError
 
 log = logging.getLogger(__name__)
@@ -32,23 +30,7 @@ _ANSWER_ROOM = 32_000
 _RESULT_OPTIONS = {"max_tokens", "temperature", "thinking", "constrain", "repairs"}
 
 
-class Surroundings(Protocol):
-    """The part of `contracts.Services` that a model needs."""
-
-    @property
-    def budget(self) -> Budget: ...
-
-    @property
-    def folder(self) -> Path: ...
-
-    @property
-    def models(self) -> Mapping[str, Mapping[str, object]]: ...
-
-    @property
-    def dry_run(self) -> bool: ...
-
-
-def open_model(spec: ModelSpec, services: Surroundings, *, fault: Fault = "provider") -> "Model":
+def open_model(spec: ModelSpec, services: Services, *, fault: Fault = "provider") -> "Model":
     """Raises InputError or SetupError for a wrong spec or a missing key or program. Sends nothing.
 
     `fault` is who answers for a truncated, refused or malformed answer.
@@ -56,21 +38,8 @@ def open_model(spec: ModelSpec, services: Surroundings, *, fault: Fault = "provi
     return Model(read_options(spec, services.models), services, fault)
 
 
-class Entry(Protocol):
-    """The part of `contracts.Spec` that can name a model."""
-
-    @property
-    def name(self) -> str: ...
-
-    @property
-    def kind(self) -> str: ...
-
-    @property
-    def argument(self) -> str: ...
-
-
 def model_named_in(
-    entry: Entry, option: ModelSpec | None, services: Surroundings, *, fault: Fault
+    entry: Spec, option: ModelSpec | None, services: Services, *, fault: Fault
 ) -> "Model":
     """The model of `kind:MODEL`, or of the entry's `model` option."""
     if entry.argument and option:
@@ -87,7 +56,7 @@ class Model:
     may have. `confined` is false for a command, which could look anything up.
     """
 
-    def __init__(self, options: ModelOptions, services: Surroundings, fault: Fault) -> None:
+    def __init__(self, options: ModelOptions, services: Services, fault: Fault) -> None:
         is_command = options.kind == "cmd"
         endpoint = None if is_command else find_endpoint(options, dry_run=services.dry_run)
         self._options = options
@@ -106,7 +75,9 @@ class Model:
             **address,
             **options.model_dump(include=_RESULT_OPTIONS, exclude_none=True),
             "window": self.window,
-            "wording": digest([_wording("answer"), _wording("repair")]),
+            "wording": digest(
+                [_wording("answer", schema="{schema}"), _wording("repair", problem="{problem}")]
+            ),
         }
 
     @property
@@ -152,7 +123,7 @@ class Model:
             except BadAnswer as error:
                 problem = str(error)
             if repairs_left:
-                repair = _wording("repair").format(problem=problem)
+                repair = _wording("repair", problem=problem)
                 journal.log("prompt", repair)
                 turns = [prompt, Reply(reply.text.strip() or "(nothing)"), repair]
         asked = self._options.repairs + 1
@@ -219,7 +190,7 @@ class Model:
 
 
 def _connect(
-    options: ModelOptions, endpoint: Endpoint | None, services: Surroundings
+    options: ModelOptions, endpoint: Endpoint | None, services: Services
 ) -> tuple[Transport | None, dict[str, JsonValue]]:
     if endpoint is None:
         command = CommandTransport(options, services.folder)
@@ -233,12 +204,12 @@ def _connect(
     return ServiceTransport(options, endpoint), where
 
 
-def _wording(name: str) -> str:
-    return files(__package__).joinpath(f"{name}.md").read_text(encoding="utf-8").strip()
+def _wording(name: str, **values: str) -> str:
+    return render_prompt(f"llm/{name}.md", **values).strip()
 
 
 def _system(system: str, answer: type[BaseModel]) -> str:
-    shape = _wording("answer").format(schema=json.dumps(answer.model_json_schema()))
+    shape = _wording("answer", schema=json.dumps(answer.model_json_schema()))
     return f"{system.strip()}\n\n{shape}".strip()
 
 

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable, Sequence
-from importlib.resources import files
 from pathlib import Path
 from typing import Literal
 
@@ -11,7 +10,7 @@ from reviewproof.external.events import Event
 from reviewproof.external.hosted_model import ModelToolOptions
 from reviewproof.formats import read_findings
 from reviewproof.formats.shapes import as_written
-from reviewproof.llm import fenced, first_tokens
+from reviewproof.llm import fenced, first_tokens, render_prompt
 from reviewproof.records import Change, Finding, Record, digest
 from reviewproof.util.errors import InputError, StepError
 from reviewproof.util.files import read_text
@@ -71,7 +70,6 @@ class ReviewPrompt:
     def __init__(self, instructions: str, diff_tokens: int = _DIFF_TOKENS) -> None:
         self._instructions = instructions
         self._diff_tokens = diff_tokens
-        self._template = files(__package__).joinpath("agent_prompt.md").read_text(encoding="utf-8")
         sample = Change(repo="a/b", pr_number=1, head="0" * 7, base="1" * 7, title="t", diff="d")
         self.version = digest([self.render(sample), SCHEMA, _PROSE_TOKENS, diff_tokens])
 
@@ -86,7 +84,8 @@ class ReviewPrompt:
             _section("Diff", change.diff or "", self._diff_tokens),
         ]
         own = f"\nThe team adds these instructions:\n\n{self._instructions}\n"
-        return self._template.format(
+        return render_prompt(
+            "reviewers/agent_prompt.md",
             whereabouts=whereabouts or _IN_CHECKOUT + (_HAS_BASE if change.base else ""),
             instructions=own if self._instructions else "",
             change="\n\n".join(filter(None, sections)),

@@ -4,15 +4,21 @@ import logging
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cache
-from importlib.resources import files
 from statistics import fmean
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, Field
 
 from reviewproof.contracts import Services, Spec
-from reviewproof.llm import Model, fenced, first_tokens, open_model, same_model, same_vendor
+from reviewproof.llm import (
+    Model,
+    fenced,
+    first_tokens,
+    open_model,
+    render_prompt,
+    same_model,
+    same_vendor,
+)
 from reviewproof.records import Finding, Profile, Record, digest
 from reviewproof.records.scores import Score
 from reviewproof.scoring.base import ScoreTask
@@ -100,9 +106,8 @@ def described(remark: Finding) -> str:
     return f"{place}\n{remark.message}".strip()
 
 
-@cache
 def _instructions(name: str) -> str:
-    return (files(__package__) / "prompts" / f"{name}.md").read_text(encoding="utf-8")
+    return render_prompt(f"scoring/prompts/{name}.md")
 
 
 def _columns(models: list[Model], repeats: int) -> dict[str, tuple[Model, int]]:

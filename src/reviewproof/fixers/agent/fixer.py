@@ -3,14 +3,21 @@
 import time
 from collections.abc import Sequence
 from dataclasses import replace
-from importlib.resources import files
 
 from pydantic import Field
 
 from reviewproof.contracts import Services, Spec, Task
 from reviewproof.fixers.agent.tools import TOOLS, Workbench
 from reviewproof.fixers.prompt import MAX_DIFF_TOKENS, fix_prompt, fix_prompt_version
-from reviewproof.llm import Request, ToolResult, Turn, count_tokens, model_named_in, turn_text
+from reviewproof.llm import (
+    Request,
+    ToolResult,
+    Turn,
+    count_tokens,
+    model_named_in,
+    render_prompt,
+    turn_text,
+)
 from reviewproof.records import Finding, Profile, Record, digest
 from reviewproof.records.journal import Journal
 from reviewproof.util.errors import InputError, StepError
@@ -41,8 +48,7 @@ class AgentFixer:
                 "set input_price and output_price in its [models] table"
             )
         self._dollars = options.max_cost or _DEFAULT_DOLLARS
-        template = files(__package__).joinpath("system.md").read_text(encoding="utf-8")
-        self._system = template.format(steps=options.max_steps)
+        self._system = render_prompt("fixers/agent/system.md", steps=options.max_steps)
         self._room = model.room - count_tokens(f"{self._system}{TOOLS}")
         self.profile = Profile(
             kind="agent",

@@ -1,12 +1,11 @@
 """Ask a model for subtler faults. They go through the same checks as all others."""
 
 from collections.abc import Iterator
-from importlib.resources import files
 
 from pydantic import Field
 
 from reviewproof.engine.steps import Step, run_step
-from reviewproof.llm import Shape, fenced, first_tokens
+from reviewproof.llm import Shape, fenced, first_tokens, render_prompt
 from reviewproof.mining.history.change import MergedChange
 from reviewproof.mining.history.miner import Miner
 from reviewproof.mining.history.planted.faults import Fault
@@ -49,9 +48,8 @@ def _ask(miner: Miner, change: MergedChange) -> list[_Proposal]:
         return []
     merged = change.merged
     diff = change.clone.patch(merged.base, merged.commit, change.code)
-    template = files(__package__).joinpath("proposals.md").read_text("utf-8")
     shown = first_tokens(f"{change.message}\n\n{diff}", model.room // 2)
-    prompt = template.format(change=fenced(shown))
+    prompt = render_prompt("mining/history/planted/proposals.md", change=fenced(shown))
 
     def work(journal: Journal) -> _Answered:
         return _Answered(answer=model.ask(prompt, _Proposals, journal))

@@ -209,7 +209,7 @@ def test_labels_measure_the_filter_and_overrule_it(shop, model, run_build, tmp_p
         ("test", "untestable"): 5,
     }
     shown = reviewproof("build", shop.path, "--funnel-only").stdout
-    assert "precision 75%, recall 60%, on 7 labelled comments" in shown
+    assert "On 7 labelled comments, the filter's precision is 75.0% and its recall 60.0%" in shown
     assert "5 untestable" in shown
 
 
@@ -257,4 +257,4 @@ def test_curating_changes_only_the_last_row_of_the_funnel(shop, model, run_build
     *rows, last = run_build().funnel.stages
     assert tuple(rows) == before[:-1]
     assert (last.comments, last.dropped, last.added) == (1, {"rejected by a person": 1}, 1)
-    assert "+1 added in curate" in reviewproof("build", shop.path, "--funnel-only").stdout
+    assert "includes 1 added in curate" in reviewproof("build", shop.path, "--funnel-only").stdout

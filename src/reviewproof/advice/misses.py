@@ -3,9 +3,10 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
+from reviewproof.formats.places import place
 from reviewproof.records import Record
 from reviewproof.report.breakdowns import UNLABELLED, labels_of
-from reviewproof.report.excerpts import place, pull_request_url
+from reviewproof.report.excerpts import pull_request_url
 from reviewproof.report.results import Problem, Results, Row
 from reviewproof.util.diff import parse_diff
 

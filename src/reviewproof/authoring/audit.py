@@ -87,9 +87,7 @@ def audit_oracle(grader: Grader, oracle: Oracle, repeats: int = 2) -> OracleAudi
 def save_audit(grader: Grader, audits: Iterable[OracleAudit]) -> list[OracleAudit]:
     """Store these audits for reports, keeping those of the case's other oracles."""
     results = grader.context.bench.results(grader.case.id)
-    stored = {
-        entry.oracle: entry for entry in (results.note("audit", CaseAudit) or CaseAudit()).oracles
-    }
+    stored = {audit.oracle: audit for audit in results.audits().values()}
     fresh = {audit.oracle: _keeping_flaky(audit, stored.get(audit.oracle)) for audit in audits}
     results.save_note("audit", CaseAudit(oracles=(*(stored | fresh).values(),)))
     return list(fresh.values())

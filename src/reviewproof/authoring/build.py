@@ -4,14 +4,15 @@ from collections import Counter
 from functools import partial
 from pathlib import Path
 
+from reviewproof.authoring.cases import Settings, build_case
 from reviewproof.authoring.labels import import_labels
-from reviewproof.authoring.settings import Settings
 from reviewproof.engine import plugins
 from reviewproof.engine.config import Config
 from reviewproof.engine.context import Context
 from reviewproof.engine.funnel import update_funnel
 from reviewproof.engine.parallel import in_parallel
-from reviewproof.records import CaseAudit, Failure, Funnel, Record
+from reviewproof.llm import open_model
+from reviewproof.records import Failure, Funnel, Record
 from reviewproof.store import Benchmark
 from reviewproof.util.errors import InputError
 
@@ -47,9 +48,6 @@ def build(
     Example:
         >>> build("bench", Config(budget=20), model="anthropic:claude-sonnet-5-5").dollars
     """
-    from reviewproof.authoring.cases import build_case
-    from reviewproof.llm import open_model
-
     context = Context(benchmark, config)
     settings = context.config.section("build", Settings, model=model)
     if settings.model is None:
@@ -94,8 +92,7 @@ def funnel(benchmark: Path | str, *, labels: Path | str | None = None) -> BuildS
 def _summary(bench: Benchmark) -> BuildSummary:
     kinds: Counter[str | None] = Counter()
     for case in bench.case_ids():
-        audits = (bench.results(case).note("audit", CaseAudit) or CaseAudit()).oracles
-        measured = {(audit.oracle, audit.oracle_digest): audit.kind for audit in audits}
+        measured = {key: audit.kind for key, audit in bench.results(case).audits().items()}
         kinds.update(measured.get((oracle.id, oracle.digest)) for oracle in bench.oracles(case))
     return BuildSummary(
         funnel=update_funnel(bench),

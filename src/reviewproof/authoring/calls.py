@@ -2,15 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 from pydantic import BaseModel
 
-from reviewproof.authoring.prompting import Question
 from reviewproof.engine.executor import Call, Tool
 from reviewproof.engine.grader import Grader
 from reviewproof.engine.steps import Step, run_step
-from reviewproof.llm import Model, count_tokens
+from reviewproof.llm import Model, count_tokens, render_prompt
 from reviewproof.records import Comment, Fix, StepResult, Usage, digest
 from reviewproof.records.journal import Journal
 from reviewproof.reviewers.controls import control_review
@@ -19,6 +18,20 @@ from reviewproof.util.errors import SetupError, StepError
 
 A = TypeVar("A", bound=BaseModel)
 S = TypeVar("S", bound=StepResult)
+
+
+@dataclass(frozen=True)
+class Question(Generic[A]):
+    """A prompt and its answer's shape. In the key, `identity` stands for a prompt that varies."""
+
+    name: str
+    prompt: str
+    answer: type[A]
+    identity: str | None = None
+
+
+def render(name: str, **values: object) -> str:
+    return render_prompt(f"authoring/prompts/{name}.md", **values).strip() + "\n"
 
 
 class _Answered(StepResult):

@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
 
+from pydantic import Field
+
 from reviewproof.authoring.audit import save_audit
 from reviewproof.authoring.calls import Calls
 from reviewproof.authoring.environment import Found, find_environment
@@ -13,18 +15,25 @@ from reviewproof.authoring.evidence import CaseEvidence
 from reviewproof.authoring.generation import Writer
 from reviewproof.authoring.languages import language_of
 from reviewproof.authoring.screening import labels_question, screening_question
-from reviewproof.authoring.settings import Settings
 from reviewproof.engine.context import Context
 from reviewproof.engine.executor import Tool
 from reviewproof.engine.grader import open_grader, prepare_case
 from reviewproof.llm import Model
-from reviewproof.records import Comment, Failure, Labels
+from reviewproof.records import Comment, Failure, Labels, Record
 from reviewproof.store.authoring import REJECTED, CaseBuild, CaseNotes, OracleCheck, Progress
 from reviewproof.util.errors import StepError
 
 log = logging.getLogger(__name__)
 
 HAS_ORACLE = "already has an oracle"
+
+
+class Settings(Record):
+    """The table `[build]` of the config."""
+
+    model: str | None = None
+    rounds: int = Field(default=3, ge=0, le=10)  # of feedback, after a test's first attempt
+    repairs: int = Field(default=2, ge=0, le=10)  # recipes to ask for when no environment works
 
 
 def build_case(

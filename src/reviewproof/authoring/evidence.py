@@ -152,6 +152,5 @@ def _hunk_text(hunk: Hunk, line: int | None, side: str, limit: int) -> str:
     on_side = [n for n, row in enumerate(rows) if row[0] != ("+" if side == "old" else "-")] or [0]
     middle = on_side[max(0, min((line or 0) - _span(hunk, side)[0], len(on_side) - 1))]
     shown = _fitting(sorted(range(len(rows)), key=lambda n: abs(n - middle)), rows, limit - 100)
-    header = f"@@ -{hunk.old_start},{hunk.old_count} +{hunk.new_start},{hunk.new_count} @@"
     cut = f" ({len(rows) - len(shown)} lines left out)" if len(shown) < len(rows) else ""
-    return "\n".join([header + cut, *(rows[index] for index in sorted(shown))])
+    return "\n".join([hunk.header + cut, *(rows[index] for index in sorted(shown))])

@@ -6,6 +6,7 @@ from pathlib import PurePosixPath
 
 from reviewproof.records import Case, Comment, Oracle
 from reviewproof.util.diff import parse_diff
+from reviewproof.util.text import with_newlines
 
 
 @dataclass(frozen=True)
@@ -70,4 +71,4 @@ def blank_oracle(case: Case, comment: Comment) -> Oracle:
 
 def as_saved(code: str) -> str:
     """The code as it will read back from its file, so that its digest stays the same."""
-    return code.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n").rstrip("\n") + "\n"
+    return with_newlines(code.lstrip("\ufeff")).rstrip("\n") + "\n"

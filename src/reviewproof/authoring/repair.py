@@ -6,8 +6,8 @@ from pathlib import PurePosixPath
 
 from pydantic import Field
 
+from reviewproof.authoring.calls import Question, render
 from reviewproof.authoring.languages import PYTHON
-from reviewproof.authoring.prompting import Question, render
 from reviewproof.environments import BuildFailure
 from reviewproof.git import Checkout
 from reviewproof.llm import Shape

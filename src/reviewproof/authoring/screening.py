@@ -4,8 +4,8 @@ from typing import Literal
 
 from pydantic import Field
 
+from reviewproof.authoring.calls import Question, render
 from reviewproof.authoring.evidence import Evidence
-from reviewproof.authoring.prompting import Question, render
 from reviewproof.llm import Shape
 from reviewproof.records import Case, Category
 

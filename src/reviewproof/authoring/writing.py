@@ -6,8 +6,8 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
+from reviewproof.authoring.calls import Question, render
 from reviewproof.authoring.evidence import Evidence
-from reviewproof.authoring.prompting import Question, render
 from reviewproof.git import Checkout
 from reviewproof.llm import Shape
 from reviewproof.records import EnvironmentInfo, Oracle

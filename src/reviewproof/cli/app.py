@@ -9,7 +9,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from importlib.metadata import version
+from typing import TYPE_CHECKING
 
 from cyclopts import App, CycloptsError, Parameter
 
@@ -18,6 +18,9 @@ from reviewproof.util import secrets
 from reviewproof.util.disk import is_full, no_room
 from reviewproof.util.errors import InputError, ReviewproofError, SetupError
 from reviewproof.util.interruption import INTERRUPTED
+
+if TYPE_CHECKING:
+    from pydantic import BaseModel
 
 GATE_FAILED = 1
 BAD_INPUT = 2
@@ -29,7 +32,8 @@ def build_app() -> App:
     app = App(
         name="reviewproof",
         help=SUMMARY,
-        version=lambda: version("reviewproof"),
+        version=_version,
+        help_format="plaintext",  # Markdown would take a tenth of a second to import
         default_parameter=Parameter(negative=()),
     )
     for words, (target, text) in COMMANDS.items():
@@ -38,6 +42,12 @@ def build_app() -> App:
             app.command(App(name=group))
         (app[group] if group else app).command(f"reviewproof.cli.{target}", name=name, help=text)
     return app
+
+
+def _version() -> str:
+    from importlib.metadata import version
+
+    return version("reviewproof")
 
 
 def main() -> None:
@@ -92,6 +102,11 @@ def _fail(error: object, code: int) -> int:
 def printable(text: str) -> str:
     """Blank keys, and remove control characters with which text could drive the terminal."""
     return "".join(c if c.isprintable() or c == "\n" else "?" for c in secrets.redact(text))
+
+
+def show(result: "BaseModel", format: str, text: str) -> None:
+    """Print a command's result as JSON, or else the text that describes it."""
+    print(result.model_dump_json(indent=1) if format == "json" else printable(text))
 
 
 class _Handler(logging.Handler):

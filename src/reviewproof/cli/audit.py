@@ -4,7 +4,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from reviewproof.authoring import audit as pipeline
-from reviewproof.cli.app import WORK_REMAINS, printable
+from reviewproof.cli.app import WORK_REMAINS, show
 from reviewproof.cli.options import Bench, Distributed, Format
 
 _NAMED = 20  # with more oracles than this, the sound ones are only counted
@@ -24,7 +24,7 @@ def audit(
     options: Distributed | None = None,
 ) -> int:
     result = pipeline.audit(bench, (options or Distributed()).load(repeats=repeats), oracle=oracle)
-    print(result.model_dump_json(indent=1) if format == "json" else printable(describe(result)))
+    show(result, format, describe(result))
     return WORK_REMAINS if result.faults else 0
 
 

@@ -2,6 +2,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+from reviewproof.cli.app import show
 from reviewproof.cli.options import ConfigFile, Format
 from reviewproof.engine.cache import CacheSize, cache_size, prune_cache
 from reviewproof.engine.config import Config
@@ -26,10 +27,7 @@ def prune(
 
 
 def _show(result: CacheSize, format: str) -> None:
-    if format == "json":
-        print(result.model_dump_json(indent=1))
-        return
-    print(result.path)
     rows = {**result.parts, "in all": result.total}
-    for name, count in (rows | {"removed": result.removed} if result.removed else rows).items():
-        print(f"{count / 2**30:8.2f} GB  {name}")
+    rows |= {"removed": result.removed} if result.removed else {}
+    lines = [f"{count / 2**30:8.2f} GB  {name}" for name, count in rows.items()]
+    show(result, format, "\n".join([str(result.path), *lines]))

@@ -6,7 +6,7 @@ from cyclopts import Parameter
 
 from reviewproof.cli.options import Details, Format, Jobs, SandboxOption
 from reviewproof.demo.run import run_demo
-from reviewproof.engine.config import Config
+from reviewproof.engine.config import Config, given
 from reviewproof.report.render import render
 from reviewproof.util.files import validate
 
@@ -21,8 +21,7 @@ def demo(
     details: Details = False,
     format: Format = "table",
 ) -> None:
-    given = {"jobs": jobs, "sandbox": sandbox}
-    config = validate(Config, {k: v for k, v in given.items() if v is not None}, "options")
+    config = validate(Config, given({"jobs": jobs, "sandbox": sandbox}), "options")
     print(render(run_demo(into, config), format, details=details))
     if into is None:
         log.info("To keep the results and try other commands on them, add `--into FOLDER`.")

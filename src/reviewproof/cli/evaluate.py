@@ -60,9 +60,7 @@ def evaluate(
     from reviewproof.cli import cost
 
     config = (options or Trials()).load(benchmark=into).choosing("reviewers", reviewer)
-    given = {"source": source, "enough": enough, "limit": limit}
-    mine = config.mine | {key: value for key, value in given.items() if value is not None}
-    config = config.model_copy(update={"mine": mine})
+    config = config.with_section("mine", source=source, enough=enough, limit=limit)
     if dry_run:
         print(cost.describe(reviewproof.plan_evaluation(config), format))
         return 0

@@ -4,8 +4,43 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
+import reviewproof
+from reviewproof.cli.app import show
 from reviewproof.cli.options import Bench, Format, Into, Selection
-from reviewproof.datasets import exchange
+from reviewproof.datasets.martian import MartianProfile
+
+
+def import_c_crab(
+    path: Annotated[Path, Parameter(help="A release or its results: a folder or a zip.")],
+    /,
+    *,
+    into: Into,
+    format: Format = "table",
+) -> None:
+    done = reviewproof.import_c_crab(path, into)
+    summary = (
+        f"Imported {done.cases} cases from {done.repositories} repositories, with "
+        f"{done.oracles} oracles. Recorded results: {', '.join(done.reviewers) or 'none'}."
+    )
+    show(done, format, summary)
+
+
+def import_martian(
+    path: Annotated[Path, Parameter(help="The folder with golden_comments and results.")],
+    /,
+    *,
+    into: Into,
+    profile: Annotated[
+        MartianProfile, Parameter(help="Which of Martian's categories of comment count.")
+    ] = "all",
+    format: Format = "table",
+) -> None:
+    done = reviewproof.import_martian(path, into, profile)
+    summary = (
+        f"Imported {done.comments} golden comments on {done.cases} cases, with the findings of "
+        f"{len(done.reviewers)} reviewers and the verdicts of {len(done.scorers)} judges."
+    )
+    show(done, format, summary)
 
 
 def import_swe_care(
@@ -19,11 +54,9 @@ def import_swe_care(
     split: Annotated[str | None, Parameter(help="The split, instead of test.")] = None,
     format: Format = "table",
 ) -> None:
-    done = exchange.import_swe_care(source, into, revision=revision, split=split)
-    if format == "json":
-        print(done.model_dump_json(indent=1))
-    else:
-        print(f"Cases: {done.added} added, {done.filled} filled in, {done.unchanged} unchanged.")
+    done = reviewproof.import_swe_care(source, into, revision=revision, split=split)
+    summary = f"Cases: {done.added} added, {done.filled} filled in, {done.unchanged} unchanged."
+    show(done, format, summary)
 
 
 def import_reviews(
@@ -40,13 +73,12 @@ def import_reviews(
     ] = (),
     format: Format = "table",
 ) -> None:
-    done = exchange.import_reviews(path, into, name, roots=root)
-    if format == "json":
-        print(done.model_dump_json(indent=1))
-        return
-    for reviewer, states in done.reviewers.items():
-        counts = ", ".join(f"{number} {state}" for state, number in states.items())
-        print(f"Reviews by {reviewer}: {counts}.")
+    done = reviewproof.import_reviews(path, into, name, roots=root)
+    lines = [
+        f"Reviews by {reviewer}: {', '.join(f'{n} {state}' for state, n in states.items())}."
+        for reviewer, states in done.reviewers.items()
+    ]
+    show(done, format, "\n".join(lines))
 
 
 def export(
@@ -60,5 +92,5 @@ def export(
     selection: Selection | None = None,
 ) -> None:
     config = (selection or Selection()).load(repos=repos)
-    for row in exchange.export_swe_care(benchmark, config):
+    for row in reviewproof.export_swe_care(benchmark, config):
         print(json.dumps(row))

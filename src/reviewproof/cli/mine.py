@@ -4,8 +4,8 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
-from reviewproof.cli.app import printable
-from reviewproof.cli.options import Dollars, Format, Into, Jobs, SandboxOption
+from reviewproof.cli.app import WORK_REMAINS, show
+from reviewproof.cli.options import ConfigFile, Dollars, Format, Into, Jobs, SandboxOption
 from reviewproof.engine.config import Config
 from reviewproof.mining import mine as pipeline
 from reviewproof.records import Source
@@ -56,9 +56,7 @@ def mine(
         Path | None, Parameter(help="Read the clone at DIR/owner/name instead of cloning.")
     ] = None,
     jobs: Jobs = None,
-    config: Annotated[
-        Path | None, Parameter(help="The config file, instead of ./reviewproof.toml.")
-    ] = None,
+    config: ConfigFile = None,
     format: Format = "table",
 ) -> int:
     settings = Config.load(config, repos=repos, jobs=jobs, sandbox=sandbox, budget=budget)
@@ -83,8 +81,8 @@ def mine(
         model=model,
     )
     done = pipeline.mine(repo, into, settings, options)
-    print(done.model_dump_json(indent=1) if format == "json" else _text(done, into))
-    return 3 if any(result.unfinished for result in done.history.values()) else 0
+    show(done, format, _text(done, into))
+    return WORK_REMAINS if any(result.unfinished for result in done.history.values()) else 0
 
 
 def _text(done: pipeline.MineResult, into: Path) -> str:
@@ -100,7 +98,7 @@ def _text(done: pipeline.MineResult, into: Path) -> str:
         parts.append(f"Next: reviewproof run {bench} --reviewer NAME=SPEC --fixer SPEC")
     elif done.history:
         parts.append("No oracle was found. To see why for one change, add --commit ID.")
-    return printable("\n\n".join(parts))
+    return "\n\n".join(parts)
 
 
 def _comment_rows(done: pipeline.MineResult) -> Rows:

@@ -1,6 +1,6 @@
 from collections import Counter
 
-from reviewproof.cli.app import WORK_REMAINS, printable
+from reviewproof.cli.app import WORK_REMAINS, show
 from reviewproof.cli.options import Bench, Distributed, Format
 from reviewproof.trials import replay as pipeline
 
@@ -9,7 +9,7 @@ _MOST_REASONS = 20
 
 def replay(bench: Bench, /, *, format: Format = "table", options: Distributed | None = None) -> int:
     result = pipeline.replay(bench, (options or Distributed()).load())
-    print(result.model_dump_json(indent=1) if format == "json" else printable(describe(result)))
+    show(result, format, describe(result))
     return WORK_REMAINS if result.faults else 0
 
 

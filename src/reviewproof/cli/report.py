@@ -6,7 +6,6 @@ from cyclopts import Parameter
 
 from reviewproof.cli.app import GATE_FAILED, WORK_REMAINS
 from reviewproof.cli.options import Bench, Details, Margin, Selection
-from reviewproof.engine.config import Config
 from reviewproof.report import load
 from reviewproof.report.comparison_text import ComparisonFormat, render_comparison
 from reviewproof.report.render import ReportFormat, render
@@ -52,7 +51,8 @@ def report(
     format = format or _BY_SUFFIX.get(output.suffix.lower() if output else "", "table")
     if rows and format != "csv":
         raise InputError("`--rows` goes with `--format csv`")
-    config = _config(options, None, cluster_by=cluster_by, pool=pool, reviewers=reviewer)
+    config = (options or Selection()).load()
+    config = config.with_section("report", cluster_by=cluster_by, pool=pool, reviewers=reviewer)
     result = load.load_report(bench, config)
     deliver(spreadsheet(result, rows) if rows else render(result, format, details=details), output)
 
@@ -79,7 +79,8 @@ def compare(
     cluster_by: Clustering = None,
     options: Selection | None = None,
 ) -> int:
-    config = _config(options, margin, cluster_by=cluster_by, pool=pool)
+    config = (options or Selection()).load(margin=margin)
+    config = config.with_section("report", cluster_by=cluster_by, pool=pool)
     if scores or load.has_only_scores(bench, a, b):
         if fail_if_worse:
             raise InputError("`--fail-if-worse` needs verdicts for both reviewers, not only scores")
@@ -92,12 +93,6 @@ def compare(
         return 0
     log.warning("the gate: %s, as %s", result.gate.outcome, result.gate.reason)
     return GATE_FAILED if result.gate.outcome == "failed" else WORK_REMAINS
-
-
-def _config(options: Selection | None, margin: float | None, **table: object) -> Config:
-    config = (options or Selection()).load(margin=margin)
-    given = {key: value for key, value in table.items() if value is not None}
-    return config.model_copy(update={"report": config.report | given})
 
 
 def deliver(text: str, output: Path | None) -> None:

@@ -3,6 +3,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+from reviewproof.cli.app import show
 from reviewproof.cli.options import Bench, Format, Selection
 from reviewproof.scoring.reward.commands import export_reward_samples, train_reward_model
 from reviewproof.scoring.reward.training import Training, describe_auc
@@ -22,7 +23,7 @@ def export(
         f"Wrote {done.positive} positive and {done.negative} negative comments on {done.samples} "
         f"cases, and left out {done.unlabelled} whose outcome is unknown."
     )
-    print(done.model_dump_json(indent=1) if format == "json" else summary)
+    show(done, format, summary)
 
 
 def train(
@@ -42,12 +43,11 @@ def train(
 ) -> None:
     given = {k: v for k, v in locals().items() if k in Training.model_fields and v is not None}
     done = train_reward_model(samples, into, validate(Training, given, "options"))
-    if format == "json":
-        print(done.model_dump_json(indent=1))
-        return
-    print(f"Trained on {done.trained_on} comments.")
-    print(f"AUC on {done.held_out} comments held out by {done.split_by}, where 0.5 is chance:")
-    print(f"  this model  {describe_auc(done.auc, done.interval)}")
-    print(f"  TF-IDF      {describe_auc(done.tfidf_auc, done.tfidf_interval)}")
-    if not done.unusable:
-        print(f"Score with `--scorer reward:{into}`.")
+    lines = [
+        f"Trained on {done.trained_on} comments.",
+        f"AUC on {done.held_out} comments held out by {done.split_by}, where 0.5 is chance:",
+        f"  this model  {describe_auc(done.auc, done.interval)}",
+        f"  TF-IDF      {describe_auc(done.tfidf_auc, done.tfidf_interval)}",
+        *([] if done.unusable else [f"Score with `--scorer reward:{into}`."]),
+    ]
+    show(done, format, "\n".join(lines))

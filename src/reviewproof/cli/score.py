@@ -6,7 +6,7 @@ from cyclopts import Parameter
 
 from reviewproof.cli.app import WORK_REMAINS
 from reviewproof.cli.options import Bench, Dollars, Execution, Format
-from reviewproof.engine.config import Config
+from reviewproof.engine.config import Config, given
 from reviewproof.engine.plugins import parse_spec
 from reviewproof.records.scores import ScoreTables
 from reviewproof.report import sections
@@ -40,7 +40,7 @@ def score(
     options: Execution | None = None,
 ) -> int:
     config = (options or Execution()).load(budget=budget).choosing("scorers", scorer)
-    config = _with_judges(config, {"judges": judge or None, "repeats": judge_repeats})
+    config = _with_judges(config, given({"judges": judge or None, "repeats": judge_repeats}))
     summary = pipeline.score(bench, config)
     store = Benchmark(bench)
     tables = summarise_scores(read_results(store, store.case_ids(config.case), store.entrants()))
@@ -57,13 +57,12 @@ def score(
 
 
 def _with_judges(config: Config, options: dict[str, object]) -> Config:
-    given = {key: value for key, value in options.items() if value is not None}
     judged = {
-        name: ({"spec": entry} if isinstance(entry, str) else entry) | given
+        name: ({"spec": entry} if isinstance(entry, str) else entry) | options
         for name, entry in config.scorers.items()
         if parse_spec(name, entry).kind in ("judge", "match", "usefulness")
     }
-    if given and not judged:
+    if options and not judged:
         raise InputError("--judge and --judge-repeats need --scorer judge, match or usefulness")
     return config.model_copy(update={"scorers": config.scorers | judged})
 

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from reviewproof.authoring.languages import as_saved, blank_oracle
-from reviewproof.records import CaseAudit, Comment, Oracle, OracleAudit
+from reviewproof.records import Comment, Oracle, OracleAudit
 from reviewproof.store import Benchmark
 from reviewproof.store.authoring import CaseNotes, OracleCheck, UnsavedText
 from reviewproof.util.errors import InputError
@@ -19,8 +19,7 @@ class CaseFiles:
         self.notes = CaseNotes(bench, case_id)
         self.labels = self.notes.labels()
         self.oracles = {o.id: o for o in bench.oracles(case_id, rejected=True)}
-        stored = bench.results(case_id).note("audit", CaseAudit) or CaseAudit()
-        self._audits = {(a.oracle, a.oracle_digest): a for a in stored.oracles}
+        self._audits = bench.results(case_id).audits()
         tested = {oracle.comment for oracle in self.oracles.values()}
         self.comments = {c.id: c for c in case.comments if c.id not in tested} | {
             name: o.comment_in(case) or Comment(id=o.comment or o.id, text="(not in the case)")

@@ -2,6 +2,7 @@
 
 from reviewproof.curate.case_files import CaseFiles, State
 from reviewproof.curate.problems import ExplainedFlag, Mistake, explained_flags, find_mistake
+from reviewproof.formats.places import place
 from reviewproof.records import Message, Record
 from reviewproof.report import excerpts, words
 from reviewproof.store.authoring import CaseBuild, OracleCheck, Progress, UnsavedText
@@ -67,7 +68,7 @@ def details_of(files: CaseFiles, name: str, running: float | None) -> Details:
         row=_row(files, name),
         title=files.case.change.title,
         url=excerpts.pull_request_url(files.case),
-        place=excerpts.place(comment),
+        place=place(comment),
         thread=comment.messages or (Message(speaker="", text=comment.text),),
         progress=(files.notes.build() or CaseBuild()).comments.get(comment.id),
         check=check,

@@ -155,8 +155,7 @@ def export_swe_care(
     config = config or Config()
     bench = Benchmark(benchmark)
     cases = list(bench.cases(config.case))  # a broken one stops us before any row
-    bundled = bench.path / "repos"
-    if repos := config.repos or (bundled if bundled.is_dir() else None):
+    if repos := config.repos or bench.repos:
         clones = Clones(repos, config.cache.resolve() / "clones", bench.bundle_path)
         cases = [_with_diffs(case, clones) for case in cases]
     if lacking := [case.id for case in cases if not (case.change.diff and case.final_diff)]:

@@ -82,13 +82,12 @@ class Config(Record):
             path = Path(path or FILENAME)
             data = _from_file(read_toml(path), path.absolute().parent)
             validate(cls, data, path)
-        given = {key: value for key, value in overrides.items() if value is not None}
-        return validate(cls, data | given, "options")
+        return validate(cls, data | given(overrides), "options")
 
-    def choosing(self, table: Literal["reviewers", "scorers"], given: Sequence[str]) -> Self:
+    def choosing(self, table: Literal["reviewers", "scorers"], entries: Sequence[str]) -> Self:
         """Replace a table by these entries: NAME=SPEC, a spec, or the name of one of its own."""
         chosen: dict[str, object] = {}
-        for text in dict.fromkeys(given):
+        for text in dict.fromkeys(entries):
             named = re.fullmatch(r"([^:=]*)=(.*)", text, re.DOTALL)
             name, spec = (named[1], named[2]) if named else (text.partition(":")[0], text)
             if (name := name.strip()) in chosen:
@@ -99,10 +98,13 @@ class Config(Record):
         return validate(type(self), dict(self) | {table: chosen}, f"--{table.removesuffix('s')}")
 
     def section(self, name: str, model: type[M], /, **overrides: object) -> M:
-        given = {key: value for key, value in overrides.items() if value is not None}
         table = getattr(self, name)
         validate(model, table, f"[{name}]")  # alone, so that it isn't blamed for a wrong flag
-        return validate(model, table | given, "")
+        return validate(model, table | given(overrides), "")
+
+    def with_section(self, name: str, /, **overrides: object) -> Self:
+        """The config with these options in the table `name`. Those that are None are ignored."""
+        return self.model_copy(update={name: getattr(self, name) | given(overrides)})
 
     def recipe_for(self, case: Case, stored: Recipe | None) -> Recipe:
         """The case's own recipe, overridden by each matching table in the order written."""
@@ -129,6 +131,11 @@ class Config(Record):
             return {}
         path = self.folder / Path(recipe.dockerfile).expanduser()
         return {"dockerfile": read_text(path, 2**20)} if path.is_file() else {}
+
+
+def given(options: Mapping[str, object]) -> dict[str, object]:
+    """The options that are not None."""
+    return {key: value for key, value in options.items() if value is not None}
 
 
 def _may_read_unasked(path: Path) -> bool:

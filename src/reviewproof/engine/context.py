@@ -62,8 +62,7 @@ class Context(Machine):
 
     @cached_property
     def clones(self) -> Clones:
-        bundled = self.bench.path / "repos"  # a benchmark may carry its clones, as the demo does
-        repos = self.config.repos or (bundled if bundled.is_dir() else None)
+        repos = self.config.repos or self.bench.repos
         return Clones(repos, self.cache / "clones", self.bench.bundle_path)
 
     def case_ids(self) -> list[str]:

@@ -5,6 +5,8 @@ import re
 from collections.abc import Sequence
 from urllib.parse import unquote
 
+from reviewproof.records import Comment, Finding
+
 _WORKSPACE = "/workspace"
 _DRIVE = re.compile(r"/?([A-Za-z]):(?=/)")
 _LINES = re.compile(
@@ -60,3 +62,9 @@ def line_range(start: object, end: object = None) -> Lines:
 def _numbers(value: object) -> list[int]:
     found = _LINES.match(str(value).strip()) if isinstance(value, str | int | float) else None
     return [int(number) for number in found.groups() if number and int(number)] if found else []
+
+
+def place(item: Finding | Comment) -> str:
+    """Such as `a.py:4-6`. Empty with no file."""
+    lines = "-".join(dict.fromkeys(str(n) for n in (item.start_line, item.end_line) if n))
+    return ":".join(filter(None, [item.file, lines])) if item.file else ""

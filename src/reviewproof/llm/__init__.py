@@ -2,7 +2,7 @@
 
 from reviewproof.llm.answers import Form, Shape, explain
 from reviewproof.llm.identity import same_model, same_vendor
-from reviewproof.llm.messages import Reply, Request, Tool, ToolCall, ToolResult, Turn, turn_text
+from reviewproof.llm.messages import Request, Tool, ToolCall, ToolResult, Turn, turn_text
 from reviewproof.llm.model import Model, model_named_in, open_model
 from reviewproof.llm.options import ModelSpec
 from reviewproof.llm.prices import Rates, rates_of
@@ -16,7 +16,6 @@ __all__ = [
     "Model",
     "ModelSpec",
     "Rates",
-    "Reply",
     "Request",
     "Shape",
     "Tool",

@@ -1,7 +1,6 @@
 """Whether two names mean one model, or one vendor, across the spellings of hosts and gateways."""
 
 import re
-from typing import Protocol
 
 _FAMILIES = {
     "anthropic": r"claude|sonnet|opus|haiku|fable",
@@ -21,11 +20,6 @@ _RELEASE = re.compile(r"([-@:](\d{8}|\d{4}-\d\d-\d\d|latest)|-v\d+:\d+|\[1m\])+$
 _ALIASES = {"sonnet", "opus", "haiku", "fable"}  # Claude Code's names for the newest of each
 
 
-class Named(Protocol):
-    @property
-    def name(self) -> str: ...
-
-
 def vendor_of(name: str) -> str | None:
     """Who trained the model, going by the first family in its name."""
     for word in _words(name):
@@ -35,24 +29,20 @@ def vendor_of(name: str) -> str | None:
     return None
 
 
-def same_model(one: Named | str | None, other: Named | str | None) -> bool:
+def same_model(one: str | None, other: str | None) -> bool:
     """Dated releases of a model count as that model. An unknown model is the same as none."""
     if not one or not other:
         return False
-    a, b = _words(_name(one)), _words(_name(other))
+    a, b = _words(one), _words(other)
     shorter, longer = sorted((a, b), key=len)
     return a == b or (len(shorter) == 1 and shorter[0] in _ALIASES and shorter[0] in longer)
 
 
-def same_vendor(one: Named | str | None, other: Named | str | None) -> bool:
+def same_vendor(one: str | None, other: str | None) -> bool:
     if not one or not other:
         return False
-    a, b = vendor_of(_name(one)), vendor_of(_name(other))
+    a, b = vendor_of(one), vendor_of(other)
     return same_model(one, other) or (a is not None and a == b)
-
-
-def _name(model: Named | str) -> str:
-    return model if isinstance(model, str) else model.name
 
 
 def _words(name: str) -> list[str]:

@@ -4,6 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
+Ending = Literal["done", "truncated", "refused"]
+
 
 @dataclass(frozen=True)
 class Tool:
@@ -40,7 +42,7 @@ class Tokens:
 class Reply:
     text: str
     calls: tuple[ToolCall, ...] = ()
-    ended: Literal["done", "truncated", "refused"] = "done"
+    ended: Ending = "done"
     tokens: Tokens | None = None
     raw: object = None  # the transport's own form, which keeps reasoning for the next request
 

@@ -16,9 +16,10 @@ from pydantic_ai.models import Model, ModelRequestParameters
 from pydantic_ai.output import OutputObjectDefinition
 from pydantic_ai.tools import ToolDefinition
 
+from reviewproof.formats.shapes import storable
 from reviewproof.llm.clients import Client
 from reviewproof.llm.endpoint import Endpoint
-from reviewproof.llm.messages import Reply, Request, Tokens, ToolCall, ToolResult, turn_text
+from reviewproof.llm.messages import Ending, Reply, Request, Tokens, ToolCall, ToolResult, turn_text
 from reviewproof.llm.options import ModelOptions
 from reviewproof.llm.text import count_tokens
 from reviewproof.util.errors import Fault, StepError
@@ -28,6 +29,7 @@ from reviewproof.util.text import error_line
 _POLL_SECONDS = 0.1
 _FIRST_WAIT, _LONGEST_WAIT = 0.5, 30
 _RETRIED = ("rate-limit", "server", "timeout", "unreachable")
+_ENDINGS: dict[str | None, Ending] = {"length": "truncated", "content_filter": "refused"}
 # The first that fits names the failure.
 _FAILURES: list[tuple[type[Exception], str, Fault]] = [
     (errors.ModelAuthenticationError, "auth", "provider"),
@@ -187,23 +189,17 @@ def _history(request: Request) -> Iterator[messages.ModelMessage]:
         if isinstance(turn, Reply):
             yield messages.ModelRequest(parts, instructions=request.system or None)
             parts = []
-            said = messages.ModelResponse([messages.TextPart(_encodable(turn.text))])
+            said = messages.ModelResponse([messages.TextPart(storable(turn.text))])
             yield turn.raw if isinstance(turn.raw, messages.ModelResponse) else said
         elif isinstance(turn, ToolResult):
-            parts.append(
-                messages.ToolReturnPart(turn.call.name, _encodable(turn.text), turn.call.id)
-            )
+            parts.append(messages.ToolReturnPart(turn.call.name, storable(turn.text), turn.call.id))
         else:
-            parts.append(messages.UserPromptPart(_encodable(turn)))
+            parts.append(messages.UserPromptPart(storable(turn)))
     yield messages.ModelRequest(parts, instructions=request.system or None)
 
 
-def _encodable(text: str) -> str:
-    return text.encode(errors="replace").decode()
-
-
 def _read(response: messages.ModelResponse) -> Reply:
-    used, reason = response.usage, response.finish_reason
+    used = response.usage
     counts = used.input_tokens, used.output_tokens, used.cache_read_tokens, used.cache_write_tokens
     calls = (
         ToolCall(
@@ -214,11 +210,7 @@ def _read(response: messages.ModelResponse) -> Reply:
     return Reply(
         text=response.text or "",
         calls=tuple(calls),
-        ended="truncated"
-        if reason == "length"
-        else "refused"
-        if reason == "content_filter"
-        else "done",
+        ended=_ENDINGS.get(response.finish_reason, "done"),
         tokens=Tokens(*counts) if used.input_tokens and not used.unmeasured_requests else None,
         raw=response,
     )

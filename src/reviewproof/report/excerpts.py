@@ -1,8 +1,8 @@
-"""Where a comment or finding points: its lines of code, its place and its pull request."""
+"""Where a comment points: its lines of code and its pull request."""
 
 import re
 
-from reviewproof.records import Case, Comment, Finding
+from reviewproof.records import Case, Comment
 from reviewproof.util.diff import FileDiff, parse_diff
 
 _LINES_BEFORE = 6
@@ -29,11 +29,6 @@ def _lines_at(file: FileDiff, comment: Comment) -> str:
                 lines.append(line)
             number += line[0] != ("-" if is_new else "+")
     return "\n".join(lines)
-
-
-def place(item: Finding | Comment) -> str:
-    lines = "-".join(dict.fromkeys(str(n) for n in (item.start_line, item.end_line) if n))
-    return ":".join(filter(None, [item.file, lines])) if item.file else ""
 
 
 def pull_request_url(case: Case) -> str | None:

@@ -76,7 +76,7 @@ def _document(report: Report) -> Document:
         sections.agreement(report.agreement),
     ]
     shown += [sections.breakdown(report, d) for d in report.breakdowns if d != "repository"]
-    shown += [sections.funnel(report), sections.setup(report)]
+    shown += [sections.funnel(report.funnel), sections.setup(report)]
     shown += [sections.attribution(report, _LISTED), *sections.problems(report, _LISTED)]
     shown.append(sections.Section("Next", notes=report.next_steps, ours=True))
     title, closing = sections.scope(report), sections.provenance(report)

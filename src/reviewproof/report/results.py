@@ -7,7 +7,6 @@ from typing import Literal, get_args
 
 from reviewproof.records import (
     Case,
-    CaseAudit,
     Comment,
     Entrant,
     Oracle,
@@ -134,10 +133,7 @@ def _read_case(
     change = whole.change.model_copy(update={"diff": None})
     case = whole.model_copy(update={"change": change, "final_diff": None})
     standing = stored.note("standing", Standing) or Standing()
-    audited = (stored.note("audit", CaseAudit) or CaseAudit()).oracles
-    audits = {
-        (a.oracle, a.oracle_digest): a for a in audited if a.flags or "all" not in a.unchecked
-    }
+    audits = {key: a for key, a in stored.audits().items() if a.flags or "all" not in a.unchecked}
     trials = {name: stored.trials(entrant, whole.change) for name, entrant in entrants.items()}
     oracles = bench.oracles(case_id, rejected=True)
     rows = [

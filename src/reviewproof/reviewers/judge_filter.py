@@ -139,12 +139,12 @@ def groups_of(count: int) -> type[Groups]:
 
 
 def _check_independence(judge: Model, reviewer: Profile, allowed: bool) -> None:
-    if same_model(judge, reviewer.model):
+    if same_model(judge.name, reviewer.model):
         problem = f"the judge {judge.name} is the reviewer's own model, and will tend to agree"
         if not allowed:
             raise InputError(f"{problem}; choose another, or set allow_same_model = true")
         log.warning("%s", problem)
-    elif same_vendor(judge, name := reviewer.model or reviewer.kind):
+    elif same_vendor(judge.name, name := reviewer.model or reviewer.kind):
         log.warning("the judge %s and the reviewer's %s come from one vendor", judge.name, name)
     elif reviewer.model is None and (reviewer.paid or reviewer.kind == "imported"):
         log.warning("the reviewer's model is unknown, so it may be the judge's (%s)", judge.name)

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, Field
 
 from reviewproof.contracts import Services, Spec
+from reviewproof.formats.places import place
 from reviewproof.llm import (
     Model,
     fenced,
@@ -91,8 +92,8 @@ class Judges:
 
     def _warn_of_same_vendor(self, task: ScoreTask) -> None:
         reviewer = task.entrant.reviewer.model
-        for model in (model for model in self._models if same_vendor(model, reviewer)):
-            shared = "model" if same_model(model, reviewer) else "vendor"
+        for model in (model for model in self._models if same_vendor(model.name, reviewer)):
+            shared = "model" if same_model(model.name, reviewer) else "vendor"
             note = f"the judge {model.name} shares the reviewer's {shared}, and may favour it"
             task.journal.note(note)
             if (warning := f"{self._name} on {task.entrant.name}: {note}") not in self._warned:
@@ -101,9 +102,7 @@ class Judges:
 
 
 def described(remark: Finding) -> str:
-    lines = "-".join(map(str, dict.fromkeys(filter(None, (remark.start_line, remark.end_line)))))
-    place = ":".join(filter(None, (remark.file, lines))) if remark.file else ""
-    return f"{place}\n{remark.message}".strip()
+    return f"{place(remark)}\n{remark.message}".strip()
 
 
 def _instructions(name: str) -> str:

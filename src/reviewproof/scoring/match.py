@@ -8,8 +8,9 @@ from typing import Annotated
 from pydantic import Field
 
 from reviewproof.contracts import Services, Spec
+from reviewproof.formats.places import place
 from reviewproof.llm import Form, count_tokens
-from reviewproof.records import Comment, Finding
+from reviewproof.records import Comment
 from reviewproof.records.scores import Score
 from reviewproof.scoring.base import NO_COMMENTS, ScoreTask
 from reviewproof.scoring.judges import Judge, Judges, described
@@ -71,11 +72,8 @@ def find_matches(judge: Judge) -> Matches:
 
 
 def _same_issue(judge: Judge, comment: Comment, texts: Sequence[str]) -> Iterator[str]:
-    place = comment.model_dump(include={"file", "start_line", "end_line"})
     excerpt = "\n".join((comment.hunk or "").splitlines()[-_EXCERPT_LINES:])
-    opening = judge.section(
-        "The comment", described(Finding(message=comment.request, **place)), 0.2
-    )
+    opening = judge.section("The comment", f"{place(comment)}\n{comment.request}".strip(), 0.2)
     opening += judge.section("The code above it", excerpt, 0.1)
     for batch in _batches(texts, judge.model.room // 3):
         listed = (judge.section(f"Finding {n}", text, 1 / 3) for n, text in enumerate(batch, 1))

@@ -55,8 +55,6 @@ def file_diff(diff: str | None, path: str | None, line: int | None) -> str:
     hunks = _hunks(diff).get(path, []) if diff and path else []
     own = hunk_at(diff, path, line)
     return "\n".join(
-        "\n".join(
-            [f"@@ -{h.old_start},{h.old_count} +{h.new_start},{h.new_count} @@ {path}", *h.lines]
-        )
+        "\n".join([f"{h.header} {path}", *h.lines])
         for h in sorted(hunks, key=lambda h: (h is not own, abs(h.new_start - (line or 0))))
     )

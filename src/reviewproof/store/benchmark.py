@@ -145,6 +145,11 @@ class Benchmark:
     def save_case(self, case: Case) -> None:
         write_atomic(self.case_folder(case.id) / "case.json", _as_written(case))
 
+    @property
+    def repos(self) -> Path | None:
+        """The folder of its clones, if it carries them as the demo does."""
+        return folder if (folder := self.path / "repos").is_dir() else None
+
     def bundle_path(self, case: str) -> Path:
         """Where a case keeps the commits that its repository may lack. Most cases have none."""
         return self.case_folder(case) / "commits.bundle"

@@ -31,12 +31,8 @@ def load_if_there(path: Path, model: type[M]) -> M | None:
 
 
 def save(path: Path, record: BaseModel) -> None:
-    write_atomic(path, as_text(record))
-
-
-def as_text(record: BaseModel) -> str:
-    """Return the record as JSON, without keys."""
-    return dumps(screened(record.model_dump(mode="json", exclude_none=True)))
+    """Write the record with its keys blanked."""
+    write_atomic(path, dumps(screened(record.model_dump(mode="json", exclude_none=True))))
 
 
 def dumps(data: object) -> str:

@@ -1,7 +1,7 @@
 """One case's results: steps keyed by their inputs, trials that link to them, and notes."""
 
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Generic, TypeVar
@@ -9,11 +9,13 @@ from typing import Any, Generic, TypeVar
 from pydantic_core import to_jsonable_python
 
 from reviewproof.records import (
+    CaseAudit,
     Change,
     Entrant,
     Failure,
     Fix,
     Harm,
+    OracleAudit,
     Record,
     Review,
     StepResult,
@@ -81,7 +83,7 @@ class CaseResults:
         want the same step compute it once. If `compute` raises, nothing is stored.
         """
         key = digest(inputs)
-        with self.locked(digest([self.case, step, key])):
+        with locked(self._locks / digest([self.case, step, key])):
             found = self.find(step, inputs, model)
             if found is not None and not redo(found.value):
                 if found.key != key:
@@ -94,9 +96,9 @@ class CaseResults:
     def find(self, step: str, inputs: Inputs, model: type[R]) -> Stored[R] | None:
         """The settled result for these inputs, if there is one."""
         key = digest(inputs)
-        text = self.read_file(self._path(step, key))
+        text = _text_if_there(self._path(step, key))
         if text is None and (older := self._format_1_key(step, inputs)):
-            key, text = older, self.read_file(self._path(step, older))
+            key, text = older, _text_if_there(self._path(step, older))
         if text is None:
             return None
         value = _result(text, model, self._path(step, key))
@@ -116,10 +118,10 @@ class CaseResults:
         key = digest(inputs)
         path = self._path(step, key)
         if log:
-            self.write_file(path.with_suffix(".log"), screened_log(log))
+            write_atomic(path.with_suffix(".log"), screened_log(log))
         result = screened_fix(value, in_code) if isinstance(value, Fix) else value
         plain = to_jsonable_python({"inputs": inputs, "result": result}, exclude_none=True)
-        self.write_file(path, text := documents.dumps(screened(plain, in_code)))
+        write_atomic(path, text := documents.dumps(screened(plain, in_code)))
         # Read back, so that this run goes on from the same screened value as a resumed one.
         return Stored(key, _result(text, type(value), path))
 
@@ -129,30 +131,25 @@ class CaseResults:
     def _read(self, step: str, key: str, model: type[R]) -> tuple[R, dict[str, Any]]:
         """A step's result and its inputs."""
         path = self._path(step, key)
-        if (text := self.read_file(path)) is None:
+        if (text := _text_if_there(path)) is None:
             raise MissingStep(f"{path} is missing; `run` makes it again")
         stored = validate(_StepFile, documents.parse(text, path), path)
         return validate(model, stored.result, path), stored.inputs
-
-    def read_file(self, path: Path) -> str | None:
-        return read_text(path) if path.exists() else None
-
-    def write_file(self, path: Path, text: str) -> None:
-        write_atomic(path, text)
-
-    def locked(self, name: str) -> AbstractContextManager[None]:
-        return locked(self._locks / name)
 
     def _path(self, step: str, key: str) -> Path:
         return self.folder / step / f"{Path(key).name}.json"
 
     def note(self, name: str, model: type[R]) -> R | None:
         """A note holds the latest word on something, such as `standing` or `audit`."""
-        text = self.read_file(path := self.folder / f"{name}.json")
-        return None if text is None else validate(model, documents.parse(text, path), path)
+        return documents.load_if_there(self.folder / f"{name}.json", model)
 
     def save_note(self, name: str, value: Record) -> None:
-        self.write_file(self.folder / f"{name}.json", documents.as_text(value))
+        documents.save(self.folder / f"{name}.json", value)
+
+    def audits(self) -> dict[tuple[str, str], OracleAudit]:
+        """The stored audits, by the id and digest of the oracle that each was made on."""
+        stored = self.note("audit", CaseAudit) or CaseAudit()
+        return {(audit.oracle, audit.oracle_digest): audit for audit in stored.oracles}
 
     def links(self, entrant: Entrant, repeat: int) -> TrialLinks | None:
         return self.note(_trial_name(entrant, repeat), TrialLinks)
@@ -160,7 +157,7 @@ class CaseResults:
     @contextmanager
     def changing(self, entrant: Entrant, repeat: int) -> Iterator[TrialLinks | None]:
         """A trial's links, which no other run changes until the block ends."""
-        with self.locked(digest([self.case, _trial_name(entrant, repeat)])):
+        with locked(self._locks / digest([self.case, _trial_name(entrant, repeat)])):
             links = self.links(entrant, repeat)
             yield links and self._without_missing(links)
 
@@ -168,7 +165,7 @@ class CaseResults:
         """Drop the links to steps whose files were deleted, so that they are made again."""
 
         def lacks(step: str, key: str | None) -> bool:
-            return key is not None and self.read_file(self._path(step, key)) is None
+            return key is not None and not self._path(step, key).exists()
 
         if lacks("review", links.review) or lacks("fix", links.fix):
             return TrialLinks(fault=_missing(f"a result was deleted from {self.folder}"))
@@ -231,6 +228,10 @@ class CaseResults:
             fault=trial.fault,
         )
         self.save_links(entrant, trial.repeat, links)
+
+
+def _text_if_there(path: Path) -> str | None:
+    return read_text(path) if path.exists() else None
 
 
 def _result(text: str, model: type[R], path: Path) -> R:

@@ -26,6 +26,10 @@ class Hunk:
     new_count: int
     lines: tuple[str, ...] = ()
 
+    @property
+    def header(self) -> str:
+        return f"@@ -{self.old_start},{self.old_count} +{self.new_start},{self.new_count} @@"
+
 
 @dataclass(frozen=True)
 class FileDiff:

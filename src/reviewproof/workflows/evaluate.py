@@ -8,7 +8,7 @@ from typing import Literal
 
 from reviewproof.authoring.audit import audit
 from reviewproof.authoring.build import build
-from reviewproof.authoring.settings import Settings
+from reviewproof.authoring.cases import Settings
 from reviewproof.contracts import Services
 from reviewproof.engine import plugins
 from reviewproof.engine.config import Config

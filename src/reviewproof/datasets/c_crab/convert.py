@@ -16,6 +16,7 @@ from reviewproof.datasets.swe_care_rows import split_messages
 from reviewproof.records import Case, Category, Change, Comment, Fix, Oracle, Review, Trial, Verdict
 from reviewproof.util.errors import InputError
 from reviewproof.util.files import validate
+from reviewproof.util.text import with_newlines
 
 T = TypeVar("T")
 Key = tuple[str, int]
@@ -86,8 +87,7 @@ def _oracle(name: str, test: GeneratedTest, entry: Resolution, source: str) -> O
         "language": test.language or "python",
         "filename": PurePosixPath(test.test_file or "").name,
         # As it will read back from its file, so that recorded verdicts match its digest.
-        "code": test.test_code
-        and "\n".join(test.test_code.lstrip("\ufeff").replace("\r\n", "\n").split("\r")),
+        "code": test.test_code and with_newlines(test.test_code.lstrip("\ufeff")),
         "reference_patch": entry.agent_diff or None,
     }
     return validate(Oracle, fields, f"{source}: the test of comment {name}")

@@ -19,7 +19,7 @@ _AXES: dict[str, Callable[[Figures], float | None]] = {
 }
 
 _CONTROLS: dict[str | None, str] = {
-    "human": "answers given",
+    "human": "the fixer, told the answers",
     "generic": "the fixer alone",
     "none": "no fix",
 }

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
+from reviewproof.formats.places import place
 from reviewproof.records import Comment, Message, Trial, Verdict
 from reviewproof.report import words
-from reviewproof.report.excerpts import place, pull_request_url
+from reviewproof.report.excerpts import pull_request_url
 from reviewproof.report.listings import earned
 from reviewproof.report.page.grid import Problems
 from reviewproof.report.results import CaseEntry, Problem, Results, Row

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from reviewproof.records import Funnel
 from reviewproof.report import words
 from reviewproof.report.schema import Report
 from reviewproof.report.sections.table import Section, tabulate
@@ -21,8 +22,7 @@ def scope(report: Report, oracle: str = "oracle") -> str:
     return said + (f"; without {words.listed(report.hidden)}" if report.hidden else "")
 
 
-def funnel(report: Report) -> Section:
-    built = report.funnel
+def funnel(built: Funnel | None) -> Section:
     if built is None:
         return Section("Funnel")
     cells = {

@@ -112,7 +112,9 @@ def agreement(rows: Sequence[Agreement]) -> Section:
         if row.note:
             by_note.setdefault(row.note, []).append(row.score)
     notes = [
-        "AUC is the chance that a passing review outscores a failing one; 0.5 is a coin toss.",
+        "Those scores only read the reviews. AUC says how far to trust one: of two reviews, how "
+        "often it prefers the one that caught the problem to the one that missed. 1 is always, "
+        "and 0.5 is no better than a coin toss.",
         *(f"{', '.join(names)}: {note}." for note, names in by_note.items()),
     ]
     return tabulate("Do those scores agree with execution?", "score", cells, notes if cells else ())

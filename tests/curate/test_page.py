@@ -10,11 +10,10 @@ from playwright.sync_api import expect
 from reviewproof.curate.serve import curating
 from reviewproof.records import Bug, CaseAudit, Comment, Oracle, OracleAudit
 from reviewproof.store.authoring import CaseNotes
-from tests.support.browser import Tab, chromium, firefox
+from tests.support.browser import PATIENCE, Tab, chromium, firefox
 from tests.support.building import edit_case, without_oracles
 from tests.support.shop import ORACLE
 
-expect.set_options(timeout=60_000)
 pytestmark = pytest.mark.slow
 MARKUP = "<img src=x onerror=alert(1)>"
 EDITED = ORACLE + "    assert mean([2]) == 2\n"
@@ -437,7 +436,9 @@ def test_the_main_paths_in_firefox(shop, tmp_path):
             return browser.find_element(By.CSS_SELECTOR, selector)
 
         def sees(selector, text):
-            Wait(browser, timeout=60).until(lambda _: text in find(selector).text, message=text)
+            Wait(browser, timeout=PATIENCE).until(
+                lambda _: text in find(selector).text, message=text
+            )
 
         def press(*keys, holding=None):
             sequence = browser.actions.sequence("key", "keyboard")

@@ -3,7 +3,7 @@ import threading
 
 import pytest
 
-from reviewproof.engine.parallel import in_parallel
+from reviewproof.engine.parallel import in_parallel, time_left
 from reviewproof.util.errors import Stopped
 from reviewproof.util.interruption import stop_signal
 
@@ -49,3 +49,11 @@ def test_ctrl_c_is_seen_when_the_kernel_gives_it_to_a_worker():
     finally:
         signal.signal(signal.SIGINT, before)
     assert told_to_stop == [True]
+
+
+@pytest.mark.parametrize(
+    ("of_goal", "left"),
+    [(None, "0:09:00"), (0, "None"), (0.5, "0:01:00"), (0.01, "0:09:00"), (1.2, "0:00:00")],
+)
+def test_the_time_left_ends_at_the_goal_or_the_last_item(of_goal, left):
+    assert str(time_left(60, 0.1, of_goal)) == left

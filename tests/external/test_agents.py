@@ -2,7 +2,7 @@
 
 import json
 import re
-import time
+import threading
 from dataclasses import replace
 
 import pytest
@@ -152,9 +152,12 @@ def test_a_model_that_is_down_is_not_the_reviewers_fault(shop, kind):
 @each_agent
 def test_the_time_limit_is_named_and_the_cost_is_unknown(shop, kind):
     task = shop.task()
-    with Loopback(lambda _: (time.sleep(5), (200, {}))[1]) as slow:
+    ended = threading.Event()
+    with Loopback(lambda _: (ended.wait(120), (200, {}))[1]) as slow:
         reviewer = agent("reviewer", shop, kind, slow, timeout=0.5)
-        assert failure(reviewer.review, task) == ("timeout", "reviewer")
+        failed = failure(reviewer.review, task)
+        ended.set()
+    assert failed == ("timeout", "reviewer")
     assert task.journal.usage == Usage()
 
 

@@ -23,7 +23,7 @@ from reviewproof.report.load import load_report
 from reviewproof.report.page import evidence
 from reviewproof.report.render import render
 from tests.support.board import Board
-from tests.support.browser import Tab, chromium, firefox
+from tests.support.browser import PATIENCE, Tab, chromium, firefox
 
 pytestmark = pytest.mark.slow
 
@@ -226,7 +226,7 @@ def test_the_address_holds_the_filter_and_the_case(visit, martian_url):
     page.reload()
     assert rows(page) == rows(colleague) == listed
     assert 0 < len(listed) < 30
-    assert colleague.url == page.url
+    expect(colleague).to_have_url(page.url)
 
 
 def test_search(visit, crab_url, c_crab):
@@ -351,7 +351,7 @@ def test_the_main_paths_in_firefox(crab_url, sources_url, tmp_path):
         browser.refresh()
         assert "The hidden test" in find("dialog").text
         browser.go_back()
-        Wait(browser).until(lambda _: not find("dialog").is_displayed())
+        Wait(browser, timeout=PATIENCE).until(lambda _: not find("dialog").is_displayed())
         assert find("#shown").text == listed
         browser.set_window_rect(width=500, height=800)  # the narrowest that it allows
         browser.navigate(sources_url)

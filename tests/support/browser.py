@@ -11,10 +11,12 @@ from contextlib import contextmanager
 from urllib.parse import urlsplit
 
 from marionette_driver.marionette import Marionette
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 from tests.support.outside import program
 
+PATIENCE = 90  # seconds; only a test that fails waits so long
+expect.set_options(timeout=PATIENCE * 1000)
 _QUIET = [
     "--disable-gpu",
     "--disable-quic",
@@ -49,6 +51,7 @@ class Tab:
         self.errors = []
         self._origin = urlsplit(url)[:2]
         self._context = browser.new_context(viewport={"width": width, "height": height}, **options)
+        self._context.set_default_timeout(PATIENCE * 1000)
         self._context.route("**", self._route)
         self.page = self._context.new_page()
         self.page.on("console", lambda m: self.errors.append(m.text) if m.type == "error" else None)

@@ -14,7 +14,7 @@ from queue import Empty, SimpleQueue
 from typing import TypeVar
 
 from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress
+from rich.progress import BarColumn, MofNCompleteColumn, Progress
 
 from reviewproof.util.budget import Budget
 from reviewproof.util.errors import Stopped
@@ -24,6 +24,7 @@ log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 R = TypeVar("R")
+Reached = Callable[[], float]  # the share of a goal at which work ends before its last item
 MAX_THREADS = 1024  # they are started only as they are needed
 _LOG_EVERY_SECONDS = 15
 _WAKE_SECONDS = 0.2
@@ -44,6 +45,7 @@ def in_parallel(
     items: Sequence[T],
     jobs: int | Callable[[], int],
     budget: Budget | None = None,
+    reached: Reached | None = None,
 ) -> list[R]:
     """`work(item)` for each item, in the items' order. `jobs` may change as a cluster does.
 
@@ -57,7 +59,7 @@ def in_parallel(
     running: dict[Future[R], int] = {}
     ended: SimpleQueue[Future[R]] = SimpleQueue()
     signal = threading.Event()
-    with progress(title, len(items), budget) as advance, Threads(MAX_THREADS) as pool:
+    with progress(title, len(items), budget, reached) as advance, Threads(MAX_THREADS) as pool:
         try:
             while True:
                 width = jobs if isinstance(jobs, int) else jobs()
@@ -86,27 +88,44 @@ def _next(queue: SimpleQueue[T]) -> T:
 
 
 @contextmanager
-def progress(title: str, total: int, budget: Budget | None = None) -> Iterator[Callable[[], None]]:
+def progress(
+    title: str, total: int, budget: Budget | None = None, reached: Reached | None = None
+) -> Iterator[Callable[[], None]]:
     """A bar on a terminal; elsewhere a line now and then. Silent unless INFO is being logged."""
-
-    def spent() -> str:
-        return f", ${budget.spent:.2f} spent" if budget and budget.spent else ""
-
-    console = Console(stderr=True)
-    if console.is_terminal and log.isEnabledFor(logging.INFO):
-        columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-        with Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
-            task = bar.add_task(title, total=total)
-            yield lambda: bar.update(task, advance=1, description=title + spent())
-        return
     done, last = 0, (start := time.monotonic())
+    before = reached() if reached else 0
 
-    def advance() -> None:
+    def status() -> str:
+        nearer = (reached() - before) / (1 - before) if reached and before < 1 else None
+        left = time_left(time.monotonic() - start, done / total, nearer)
+        spent = f", ${budget.spent:.2f} spent" if budget and budget.spent else ""
+        return spent + f", {left} left" * bool(left)
+
+    def advance_bar() -> None:
+        nonlocal done
+        done += 1
+        bar.update(task, completed=done, description=title + status())
+
+    def advance_log() -> None:
         nonlocal done, last
         done += 1
         if done == total or time.monotonic() - last > _LOG_EVERY_SECONDS:
             last = time.monotonic()
-            left = timedelta(seconds=round((last - start) / done * (total - done)))
-            log.info("%s: %d of %d%s%s", title, done, total, spent(), f", {left} left" * bool(left))
+            log.info("%s: %d of %d%s", title, done, total, status())
 
-    yield advance
+    console = Console(stderr=True)
+    if not (console.is_terminal and log.isEnabledFor(logging.INFO)):
+        yield advance_log
+        return
+    columns = "{task.description}", BarColumn(), MofNCompleteColumn()
+    with Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task(title, total=total)
+        yield advance_bar
+
+
+def time_left(seconds: float, of_items: float, of_goal: float | None) -> timedelta | None:
+    """Until the items run out or the goal is reached. None while the goal has come no nearer."""
+    if of_goal == 0:
+        return None
+    share = min(1, max(of_items, of_goal or 0))
+    return timedelta(seconds=round(seconds * (1 - share) / share))

@@ -45,13 +45,13 @@ class ClusterExecutor:
         self._cases: dict[str, tuple[Origin, Any]] = {}
         self._sending = threading.Lock()
         self._looked = 0.0
-        self._staffed = time.monotonic()
         self._cores = 0
         try:
             self._cached = self._prepare_workers(tools)
         except BaseException:
             self.close()
             raise
+        self._staffed = time.monotonic()  # preparing workers is no part of the wait for one
 
     def close(self) -> None:
         """Leaving cancels our tasks, and the workers then end their commands."""

@@ -95,6 +95,7 @@ class _Run:
         known = [self._changes[m.commit] for m in chosen if m.commit in self._changes]
         self._oracles = before = sum(len(mined.cases) for mined in known)
         enough = self._miner.options.enough
+        reached = (lambda: self._oracles / enough) if enough else None
         try:
             for postpones in (True, False) if enough else (False,):
                 self._miner.postpones = postpones
@@ -103,7 +104,7 @@ class _Run:
                     jobs = self._miner.context.config.jobs
                     which = "slower changes" if enough and not postpones else "changes"
                     title = f"looking for {self._source} bugs in {which}"
-                    in_parallel(title, self._mine_one, waiting, jobs)
+                    in_parallel(title, self._mine_one, waiting, jobs, reached=reached)
         finally:
             self._save()
         mined = {m.commit: self._changes[m.commit] for m in chosen if m.commit in self._changes}

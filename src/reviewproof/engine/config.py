@@ -84,10 +84,10 @@ class Config(Record):
             validate(cls, data, path)
         return validate(cls, data | given(overrides), "options")
 
-    def choosing(self, table: Literal["reviewers", "scorers"], entries: Sequence[str]) -> Self:
+    def choosing(self, table: Literal["reviewers", "scorers"], given: Sequence[str]) -> Self:
         """Replace a table by these entries: NAME=SPEC, a spec, or the name of one of its own."""
         chosen: dict[str, object] = {}
-        for text in dict.fromkeys(entries):
+        for text in dict.fromkeys(given):
             named = re.fullmatch(r"([^:=]*)=(.*)", text, re.DOTALL)
             name, spec = (named[1], named[2]) if named else (text.partition(":")[0], text)
             if (name := name.strip()) in chosen:

@@ -1,14 +1,18 @@
 """Companies' package indexes, and what else a build may reach. Every server is the test's own."""
 
+import socket
+
 import pytest
 
 from reviewproof.environments.python import interpreters
 from reviewproof.sandbox.network.access import Access
 from reviewproof.sandbox.network.endpoints import Endpoint, reaches_forge
+from reviewproof.sandbox.network.proxy import Proxy
+from reviewproof.sandbox.network.relay import Login, with_stand_ins
 from reviewproof.util.errors import StepError
 from tests.environments.test_python import PYTHON, ask, first, index, notes, project  # noqa: F401
 from tests.support.loopback import Loopback
-from tests.support.package_index import PackageIndex
+from tests.support.package_index import BACKEND, PackageIndex
 
 # ruff: noqa: F811
 
@@ -55,15 +59,68 @@ def test_a_refused_login_is_a_fault_and_is_not_cached(ask, index, status):
     assert not list(request.cache.glob("python-*/built.json"))
 
 
+LOGIN = "Basic bWU6ZHVtbXktMDEyMzQ1"
+# A build backend that fails if any process of the build, or any file written for it, has the login.
+WARY = f"""{BACKEND}
+import glob
+for path in glob.glob("/proc/[0-9]*/environ") + glob.glob("/exchange/*.toml"):
+    if os.access(path, os.R_OK):
+        assert b"dummy-" + b"012345" not in open(path, "rb").read(), path
+"""
+
+
 @pytest.mark.slow
-def test_the_projects_index_gets_the_login_that_is_named_for_it(ask, private, monkeypatch):
-    private.login = "Basic bWU6ZHVtbXktMDEyMzQ1"
-    request = ask(project("till", more=naming(private.url)))
+def test_logins_serve_the_build_and_stay_outside_it(ask, index, private, monkeypatch):
+    index.releases["hatchling"].clear()
+    index.add("hatchling", "1.0", "2019-01-01", {"hatchling.py": WARY})
+    for served in (index, private):
+        served.login = LOGIN
+        for release in (release for releases in served.releases.values() for release in releases):
+            release["url"] = served.url.removesuffix("/simple") + release["url"]
+    monkeypatch.setenv("UV_DEFAULT_INDEX", index.url.replace("//", "//me:dummy-012345@"))
+    request = ask(project("till", more=naming(private.url, PINNED)))
     with pytest.raises(StepError, match="401"):
         first(request)
     monkeypatch.setenv("UV_INDEX_ACME_CORP_USERNAME", "me")
     monkeypatch.setenv("UV_INDEX_ACME_CORP_PASSWORD", "dummy-012345")
-    assert "till==0.5" in first(request).info.packages
+    private.requests.clear()
+    with pytest.raises(StepError, match="add that address to REVIEWPROOF_BUILD_ALLOW"):
+        first(request)
+    assert private.requests == []
+    monkeypatch.setenv("REVIEWPROOF_BUILD_ALLOW", private.url)
+    environment = first(request)
+    assert {"till==0.5", "shop==1.0"} <= {*environment.info.packages}
+    assert notes(environment) == ""
+
+
+def test_the_proxy_logs_in_only_to_download_and_echoes_no_login():
+    def page(request):
+        return 200, {"link": f"{server.url}/a.whl", "you": request.headers["Authorization"]}
+
+    def ask_proxy(method, path):
+        with socket.socket(socket.AF_UNIX) as client:
+            client.connect(str(proxy.socket))
+            client.sendall(f"{method} http://{login.stand_in}{path} HTTP/1.1\r\n\r\n".encode())
+            return client.makefile().read()
+
+    with Loopback(page) as server:
+        login = Login(f"{server.url}/simple", "me", "dummy-012345")
+        with Proxy(Access(public=True, logins=[login])) as proxy:
+            answer = ask_proxy("GET", "/simple/till/")
+            assert f'"http://{login.stand_in}/a.whl", "you": "Basic [redacted]"' in answer
+            assert " 405 " in ask_proxy("POST", "/simple/")
+            for path in ("/files/a.whl", "/account", "/simple/../account", "/account?a.whl"):
+                ask_proxy("GET", path)
+    sent = [request.headers["Authorization"] for request in server.requests]
+    assert sent == [LOGIN, LOGIN, None, None, None]
+
+
+def test_each_spelling_of_an_index_leads_to_its_stand_in_and_no_other_host_does():
+    login = Login("https://acme.test/simple", "me", "")
+    for start in ("https://acme.test", "https://me:x@acme.test:443", r"https:\/\/acme.test"):
+        assert with_stand_ins(f"{start}/a", [login]) == f"http://{login.stand_in}/a"
+    for other in ("https://acme.test.example/a", "https://acme.test:8443", "https://acme-test/"):
+        assert with_stand_ins(other, [login]) == other
 
 
 @pytest.mark.slow

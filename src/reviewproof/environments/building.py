@@ -9,9 +9,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from reviewproof.environments.base import BuildRequest
+from reviewproof.environments.logins import ALLOW, login_variables, read_logins
 from reviewproof.git.command import git
 from reviewproof.sandbox import Command, Finished, Limits, Mount, Session
 from reviewproof.sandbox.network.endpoints import endpoints_in
+from reviewproof.sandbox.network.relay import with_stand_ins
 from reviewproof.sandbox.network.run import Access, Traffic, parse_endpoints, run_with_network
 from reviewproof.util import secrets
 from reviewproof.util.errors import StepError
@@ -24,7 +26,6 @@ _CERTIFICATES = (
     *("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "GIT_SSL_CAINFO"),
     "NODE_EXTRA_CA_CERTS",
 )
-_ALLOW = "REVIEWPROOF_BUILD_ALLOW"
 _KILLED = (-9, -15, 128 + 9, 128 + 15)  # by SIGKILL or SIGTERM, directly or under a shell
 # A company may give these names to its own mirror.
 _USUAL_INDEXES = (
@@ -43,6 +44,14 @@ git ls-files -z --others "$@" > "$list"
 printf %s "$WHOLE" | tr '\\n' '\\0' >> "$list"
 if [ -s "$list" ]; then tar --exclude .git --null -T "$list" -cf - | tar -C "$layer" -xof -; fi
 """
+# The files that may name an index. git is told not to see the edit, which would alter a version.
+_REDIRECT = """
+list=$1 from=$2 to=$3; shift 3
+git grep -I -l -z -E -e "$from" -- "$@" > "$list" || exit 0
+xargs -0 sed -i -E "s#$from#$to#g" -- < "$list"
+git update-index --assume-unchanged -z --stdin < "$list"
+"""
+_NAMING_INDEXES = ("*.toml", "*.txt", "*.in", "*.cfg", "*lock*", "*.npmrc", "*.yarnrc*")
 
 
 class CannotBuild(Exception):
@@ -72,6 +81,21 @@ class Build:
     def use_indexes(self, urls: Sequence[str]) -> None:
         """Let the build download from the indexes that the repository names."""
         self._access = replace(self._access, indexes=endpoints_in(" ".join(urls)))
+
+    def reachable(self, text: str) -> str:
+        """The text, with a stand-in for the address of each index that has a login."""
+        return with_stand_ins(text, self._access.logins)
+
+    def use_stand_ins(self) -> None:
+        """Lead the build's variables and the checkout's files to the proxy, which logs in."""
+        self.env = {name: self.reachable(value) for name, value in self.env.items()}
+        logins = {login.stand_in: login for login in self._access.logins}
+        for host, login in logins.items():
+            arguments = (f"{self.session.exchange}/naming", login.pattern, rf"http://{host}\3")
+            self.run("sh", "-c", _REDIRECT, "sh", *arguments, *_NAMING_INDEXES)
+        if logins:  # these two refuse plain HTTP
+            self.env["PIP_TRUSTED_HOST"] = " ".join(logins)
+            self.env["YARN_UNSAFE_HTTP_WHITELIST"] = "*.index.invalid"
 
     def run(self, *argv: str, env: Mapping[str, str] | None = None) -> Finished:
         """Run a command of the build. Raises CannotBuild once the build has taken too long.
@@ -120,7 +144,7 @@ class Build:
 
 def _check_access(finished: Finished, traffic: Traffic) -> None:
     if hosts := ", ".join(sorted(traffic.refused)):
-        message = f"the build failed without {hosts}, a private address; allow it in {_ALLOW}"
+        message = f"the build failed without {hosts}, a private address; allow it in {ALLOW}"
         raise StepError("refused", "environment", message)
     lines = f"{traffic.last_failure}\n{finished.stderr}\n{finished.stdout}".splitlines()
     if said := next(filter(_NO_LOGIN.search, lines), None):
@@ -135,23 +159,25 @@ def open_build(
     mounts: Sequence[Mount],
     inherited: Sequence[str] = (),
     image: str | None = None,
+    indexes: Mapping[str, str] | None = None,
 ) -> Iterator[Build]:
     """`inherited` names variables, such as a registry's address, that the build may see.
 
     It reaches public addresses, and the hosts in those variables and in REVIEWPROOF_BUILD_ALLOW.
+    `indexes` are the addresses of the project's own, by name. No login enters the sandbox.
     """
     sandbox = request.sandbox
     names = (*_CERTIFICATES, "GIT_ALLOW_PROTOCOL", *inherited)
     names += _NETWORK if sandbox.name == "none" else ()  # else only our proxy knows the user's
     env = {name: os.environ[name] for name in names if os.environ.get(name)}
     text = " ".join(env.values())
-    for login in re.findall(r"://([^/\s]+)@", text):
-        secrets.remember(login)
-    for name in env:
-        if name.endswith("_PASSWORD"):
-            secrets.remember(env[name])
-    allowed = os.environ.get(_ALLOW, "").replace(",", " ").split()
-    listed = [*parse_endpoints([*_USUAL_INDEXES, *allowed], _ALLOW), *endpoints_in(text)]
+    allowed = os.environ.get(ALLOW, "").replace(",", " ").split()
+    own = [*parse_endpoints(allowed, ALLOW), *endpoints_in(text)]
+    logins = read_logins(text, indexes or {}, own)
+    if sandbox.name == "none":  # there is no proxy, and nothing to keep a login from
+        names = tuple(name for index in indexes or () for name in login_variables(index))
+        env |= {name: os.environ[name] for name in names if name in os.environ}
+        logins = []
     with sandbox.open(layers, "keep", image) as session:
         shown = list(mounts)
         for name in _CERTIFICATES:
@@ -163,7 +189,10 @@ def open_build(
             elif path.is_dir():
                 shown.append(Mount(path))
         env["GIT_TERMINAL_PROMPT"] = "0"
-        yield Build(request, session, env, shown, Access(listed, public=True))
+        listed = [*parse_endpoints(_USUAL_INDEXES, ALLOW), *own]
+        build = Build(request, session, env, shown, Access(listed, public=True, logins=logins))
+        build.use_stand_ins()
+        yield build
 
 
 def with_variables(variables: Mapping[str, str], argv: Sequence[str]) -> list[str]:

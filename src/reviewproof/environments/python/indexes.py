@@ -29,10 +29,8 @@ class Indexes:
         return [entry["url"] for entry in self.entries]
 
     @property
-    def login_variables(self) -> list[str]:
-        """The variables in which uv looks for each index's user name and password."""
-        names = (re.sub(r"\W", "_", e["name"]).upper() for e in self.entries if "name" in e)
-        return [f"UV_INDEX_{name}_{part}" for name in names for part in ("USERNAME", "PASSWORD")]
+    def by_name(self) -> dict[str, str]:
+        return {entry["name"]: entry["url"] for entry in self.entries if "name" in entry}
 
     def settings(self, *, has_default: bool) -> str:
         """A uv.toml. If the user has a default index, the project's is asked before it."""
@@ -48,7 +46,7 @@ class Indexes:
         names = {canonicalize_name(r.name) for r in requirements} & {*self.sources}
         if not names:
             return None
-        known = [entry["name"] for entry in self.entries if "name" in entry]
+        known = list(self.by_name)
         pinned = {
             name: [source for source in _tables(self.sources[name]) if source.get("index") in known]
             for name in names

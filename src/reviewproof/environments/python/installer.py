@@ -70,7 +70,7 @@ class Installer:
         self._undated: set[str] = set()  # packages whose index gives no upload times
         if indexes.entries:
             has_default = bool({"UV_DEFAULT_INDEX", "UV_INDEX_URL"} & {*build.env})
-            settings = indexes.settings(has_default=has_default)
+            settings = build.reachable(indexes.settings(has_default=has_default))
             build.env["UV_CONFIG_FILE"] = build.session.write("uv.toml", settings)
             build.use_indexes(indexes.urls)
 
@@ -109,7 +109,8 @@ class Installer:
         """Arguments that take each package from where the project says that it is."""
         if (manifest := self._indexes.manifest_for(requirements)) is None:
             return list(map(str, requirements))
-        return [f"--requirements={self._build.session.write('pyproject.toml', manifest)}"]
+        path = self._build.session.write("pyproject.toml", self._build.reachable(manifest))
+        return [f"--requirements={path}"]
 
     def try_install(self, what: str, *arguments: str, not_before: date | None = None) -> bool:
         day = self._day and max(self._day, not_before or self._day)

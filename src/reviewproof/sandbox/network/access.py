@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
 from reviewproof.sandbox.network.endpoints import Endpoint
+from reviewproof.sandbox.network.relay import Login
 
 _PRIVATE = tuple(
     map(ip_network, ("10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "100.64.0.0/10", "fc00::/7"))
@@ -19,12 +20,14 @@ class Access:
     """`listed` is the user's own choice, and is reached wherever it is.
 
     With `public`, so is every public address. `indexes` are package indexes that a repository
-    names. They may be on a private network, but only for downloads.
+    names. They may be on a private network, but only for downloads. The proxy adds `logins` to
+    downloads from their stand-ins.
     """
 
     listed: Sequence[Endpoint] = ()
     public: bool = False
     indexes: Sequence[Endpoint] = ()
+    logins: Sequence[Login] = ()
 
     def lists(self, target: Endpoint) -> bool:
         return any(rule.admits(target) for rule in self.listed)

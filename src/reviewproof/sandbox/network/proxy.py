@@ -12,6 +12,7 @@ from typing import Self
 from reviewproof.sandbox.network.access import Access
 from reviewproof.sandbox.network.endpoints import Endpoint, endpoints_of
 from reviewproof.sandbox.network.forward import splice
+from reviewproof.sandbox.network.relay import relay
 from reviewproof.sandbox.network.upstream import addresses_of, connect, users_proxy
 from reviewproof.util.files import SHORT_TEMPORARY_PLACE, temporary_folder
 
@@ -102,6 +103,13 @@ class Proxy:
             return _reply(client, "400 Bad Request", "not a proxy request")
         (target,) = asked
         access, tunnel = self._access, bool(request["tunnel"])
+        if logins := [login for login in access.logins if login.stand_in == target.host]:
+            if request["method"] not in ("GET", "HEAD"):
+                return _reply(client, "405 Method Not Allowed", "an index is only for downloads")
+            if failure := relay(client, logins, request["method"], request["path"], headers):
+                self.traffic.last_failure = f"{logins[0].origin}: {failure}"
+                _reply(client, "502 Bad Gateway", f"could not connect to {logins[0].origin}")
+            return None
         is_listed = access.lists(target)
         addresses = addresses_of(target) if is_listed or access.public else []
         admitted = (access.admits(target, a, request["method"] or "CONNECT") for a in addresses)

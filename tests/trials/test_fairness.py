@@ -1,6 +1,8 @@
 """No sham is a pass, no fault of ours is a miss, and no stale result stands as current."""
 
+import os
 import sys
+from contextlib import contextmanager
 
 import pytest
 
@@ -149,3 +151,79 @@ def test_a_new_way_of_grading_grades_the_stored_fixes_again(shop, monkeypatch):
     run_shop(shop)
     assert stored_steps(shop, "review", "fix") == paid
     assert len(stored_steps(shop, "verdict")) == 2 * len(verdicts)
+
+
+def test_an_upgraded_program_reviews_again_and_the_old_one_keeps_its_results(shop, monkeypatch):
+    """The program is not hashed as a file of the tool, since only the tool's script calls it."""
+    (folder := shop.folder / "bin").mkdir()
+    monkeypatch.setenv("PATH", f"{folder}:{os.environ['PATH']}")
+    (shop.folder / "review.sh").write_text(f"true | linter\n{FINDS.removeprefix('cmd:')}\n")
+    counts = []
+    for version in (1, 2, 1):
+        (folder / "linter").write_text(f"#!/bin/sh\necho {version}\n")
+        (folder / "linter").chmod(0o755)
+        run_shop(shop, reviewers={"mine": "cmd:sh review.sh"})
+        counts.append(len(stored_steps(shop, "review")))
+    assert counts == [1, 2, 2]
+    assert "installed" not in shop.bench.entrant("mine").reviewer.settings
+
+
+IMPORTS = "cmd:sed -i '1i import scales' shop.py"
+
+
+@pytest.mark.parametrize(
+    ("finding", "fixer", "faults"),
+    [
+        ("It divides by zero.", IMPORTS, ["fixer"]),
+        ("Use scales.", f"{IMPORTS}; echo scales > requirements.txt", ["environment"]),
+        ("Use scales.", IMPORTS, []),
+    ],
+)
+def test_whose_fault_a_package_that_is_not_installed_is(shop, finding, fixer, faults):
+    says = f"""cmd:echo '{{"findings": [{{"message": "{finding}"}}]}}'"""
+    summary = run_shop(shop, reviewers={"mine": says}, fixer=fixer)
+    assert [fault.fault for fault in summary.faults] == faults
+    assert len(load_report(shop.path).verdicts) == 1 - len(faults)
+    assert trial_of(shop).fix.unsettled == (faults == ["fixer"])
+
+
+@contextmanager
+def lacking(shop, name):
+    blob = shop.repo.git("rev-parse", name)
+    path = shop.repo.path / ".git/objects" / blob[:2] / blob[2:]
+    aside = path.rename(shop.folder / "aside")
+    yield
+    aside.rename(path)
+
+
+def test_nothing_made_without_a_file_stands_once_the_clone_has_it(shop):
+    reviewers = {"mine": f"cmd:test -f notes.txt && {FINDS[4:]} || echo '[]'"}
+    with lacking(shop, "HEAD:notes.txt"):
+        run_shop(shop, reviewers=reviewers)
+    assert load_report(shop.path).reviewers["mine"].passed == 0
+    run_shop(shop, reviewers=reviewers)
+    assert load_report(shop.path).reviewers["mine"].passed == 1
+
+
+def test_a_diff_without_the_faulty_file_is_shown_to_nobody_and_is_not_kept(shop):
+    with lacking(shop, f"{shop.base}:shop.py"):
+        assert [fault.kind for fault in run_shop(shop).faults] == ["partial-clone"]
+    assert not stored_steps(shop, "review")
+    assert not run_shop(shop).faults
+    assert "+def mean" in shop.bench.case(shop.id).change.diff
+
+
+def test_a_power_cut_loses_nothing_that_was_paid_for(shop, monkeypatch):
+    """Every file that was not synced is left empty."""
+    synced, before = set(), {*shop.path.rglob("*")}
+    monkeypatch.setattr(os, "fsync", lambda file: synced.add(os.fstat(file).st_ino))
+    shop.set_oracle(ORACLE, "c2")
+    run_shop(shop)
+    paid = stored_steps(shop, "review", "fix")
+    assert all(p.stat().st_ino in synced for path, _ in paid for p in path.parents[:4])
+    for path in {*shop.path.rglob("*")} - before:
+        if path.is_file() and path.stat().st_ino not in synced:
+            path.write_bytes(b"")
+    run_shop(shop)
+    assert stored_steps(shop, "review", "fix") == paid
+    assert load_report(shop.path).reviewers["mine"].passed == 2

@@ -15,7 +15,7 @@ from reviewproof.util.files import remove_tree
 # What can be made again, as patterns of folders that are removed whole.
 _PARTS = {
     "environments": ("environments/*",),
-    "checkouts": ("checkouts/*/[0-9a-f]*", "checkouts/*/packs/*"),
+    "checkouts": ("checkouts/*/[0-9a-f]*", "checkouts/*/packs*/*"),
     "work": ("work/*", "removed/*"),
 }
 

@@ -98,7 +98,7 @@ class Grader:
         limits = self.context.test_limits
         inputs = {
             "grading": GRADING_VERSION,
-            "head": self.checkout.head,
+            "head": self.checkout.head + self.checkout.gaps,
             "environment": chosen.info.key,
             "oracle": [oracle.id, oracle.digest],
             "patch": digest(patch),

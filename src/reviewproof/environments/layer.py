@@ -44,7 +44,7 @@ class Layer:
 def layer_for(request: BuildRequest, tools: Toolchain, install: Install) -> Layer | BuildFailure:
     inputs = [_METHOD, install.inputs, tools.version, tools.image, request.sandbox.identity]
     if install.sees_checkout:
-        inputs += [request.checkout.repo, request.recipe]
+        inputs += [request.checkout.repo + request.checkout.gaps, request.recipe]
         inputs += [request.checkout.head if request.recipe.install else None]  # may read anything
     key = digest(inputs)
     folder = request.cache / f"{install.name}-{key}"

@@ -7,12 +7,15 @@ so no later commit exists in them in any form.
 import logging
 import os
 import shutil
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
+from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 from reviewproof.git.clone import Clone, exact_patch
 from reviewproof.git.command import APPLY, PLAIN_DIFF, git, git_text
 from reviewproof.git.history import link_history, pack_objects
+from reviewproof.records import digest
+from reviewproof.util.errors import StepError
 from reviewproof.util.files import locked, staged_folder
 
 log = logging.getLogger(__name__)
@@ -42,7 +45,31 @@ class Checkout:
         self.head = head
         self.base = clone.merge_base(base, head) if base else None
         self._repo_cache = cache.resolve() / repo.replace("/", "__")
-        self._folder = self._repo_cache / head
+
+    @cached_property
+    def gaps(self) -> str:
+        """A hash of the files that a partial clone lacks at the head and base, or else empty.
+
+        It is part of the key of all that is made from the checkout.
+        """
+        return digest(sorted(self._missing))[:8] if self._missing else ""
+
+    @cached_property
+    def _missing(self) -> set[str]:
+        return set().union(*map(self.clone.missing_blobs, filter(None, [self.head, self.base])))
+
+    @property
+    def _folder(self) -> Path:
+        return self._repo_cache / f"{self.head}{self.gaps}"
+
+    def require(self, paths: Collection[str | None]) -> None:
+        """Raise StepError if the clone lacks one of these files at the head or the base."""
+        for commit in filter(None, [self.head, self.base]) if self._missing else ():
+            blobs = self.clone.files(commit)
+            if path := next((p for p in paths if p and blobs.get(p) in self._missing), None):
+                message = f"the clone at {self.clone.path} lacks {path} at {commit[:7]}; "
+                remedy = f"`git archive {commit[:12]} > /dev/null` in it fetches that"
+                raise StepError("partial-clone", "environment", message + remedy)
 
     @property
     def tree(self) -> Path:
@@ -100,8 +127,7 @@ class Checkout:
 
     def _write_files(self, folder: Path) -> None:
         (tree := folder / "tree").mkdir()
-        missing = self.clone.missing_blobs(self.head)
-        lacking = [path for path, blob in self.clone.files(self.head).items() if blob in missing]
+        lacking = [p for p, blob in self.clone.files(self.head).items() if blob in self._missing]
         if lacking:
             log.warning("the clone of %s lacks these files: %s", self.repo, ", ".join(lacking))
         if _ignores_case(tree) and (twins := _twins(self.clone.modes(self.head))):
@@ -126,7 +152,8 @@ class Checkout:
     def _write_history(self, folder: Path) -> None:
         git_dir = self._start_git_dir(folder)
         packs = git_dir / "objects/pack"
-        link_history(self.clone, self.head, self.base, self._repo_cache / "packs", packs)
+        store = self._repo_cache / f"packs{self.gaps}"
+        link_history(self.clone, self.head, self.base, store, packs)
         if self.base:
             (git_dir / "refs/heads/base").write_text(self.base + "\n")
         if self.clone.is_shallow:

@@ -31,6 +31,8 @@ from reviewproof.util.files import locked, read_text, validate, write_atomic
 
 R = TypeVar("R", bound=Record)
 Inputs = Mapping[str, object]
+_NEW_IN_FORMAT_2 = ("env_hashes", "source_hash", "gaps")
+_FREE = ("verdict", "suite", "harm", "trial", "standing.json")
 
 
 @dataclass(frozen=True)
@@ -96,16 +98,16 @@ class CaseResults:
     def find(self, step: str, inputs: Inputs, model: type[R]) -> Stored[R] | None:
         """The settled result for these inputs, if there is one."""
         key = digest(inputs)
-        text = _text_if_there(self._path(step, key))
+        text = self._text(self._path(step, key))
         if text is None and (older := self._format_1_key(step, inputs)):
-            key, text = older, _text_if_there(self._path(step, older))
+            key, text = older, self._text(self._path(step, older))
         if text is None:
             return None
         value = _result(text, model, self._path(step, key))
         return None if isinstance(value, StepResult) and value.unsettled else Stored(key, value)
 
     def _format_1_key(self, step: str, inputs: Inputs) -> str | None:
-        """Format 1 hashed neither `env` nor a plug-in's source. The first seen get its results."""
+        """Format 1 hashed fewer inputs. The first values seen of the new ones get its results."""
         older = digest(_as_format_1(to_jsonable_python(inputs, exclude_none=True)))
         if older == (key := digest(inputs)):
             return None
@@ -118,10 +120,10 @@ class CaseResults:
         key = digest(inputs)
         path = self._path(step, key)
         if log:
-            write_atomic(path.with_suffix(".log"), screened_log(log))
+            self._write(path.with_suffix(".log"), screened_log(log))
         result = screened_fix(value, in_code) if isinstance(value, Fix) else value
         plain = to_jsonable_python({"inputs": inputs, "result": result}, exclude_none=True)
-        write_atomic(path, text := documents.dumps(screened(plain, in_code)))
+        self._write(path, text := documents.dumps(screened(plain, in_code)))
         # Read back, so that this run goes on from the same screened value as a resumed one.
         return Stored(key, _result(text, type(value), path))
 
@@ -131,10 +133,22 @@ class CaseResults:
     def _read(self, step: str, key: str, model: type[R]) -> tuple[R, dict[str, Any]]:
         """A step's result and its inputs."""
         path = self._path(step, key)
-        if (text := _text_if_there(path)) is None:
+        if (text := self._text(path)) is None:
             raise MissingStep(f"{path} is missing; `run` makes it again")
         stored = validate(_StepFile, documents.parse(text, path), path)
         return validate(model, stored.result, path), stored.inputs
+
+    def _text(self, path: Path) -> str | None:
+        text = read_text(path) if path.exists() else None
+        is_blank = text is not None and not text.strip("\0")  # as a power cut leaves it
+        return None if is_blank and self._is_free(path) else text
+
+    def _write(self, path: Path, text: str) -> None:
+        write_atomic(path, text, durable=not self._is_free(path))
+
+    def _is_free(self, path: Path) -> bool:
+        """Whether losing the file costs nothing, so that no run waits for the disk over it."""
+        return path.suffix == ".log" or path.parts[len(self.folder.parts)] in _FREE
 
     def _path(self, step: str, key: str) -> Path:
         return self.folder / step / f"{Path(key).name}.json"
@@ -230,10 +244,6 @@ class CaseResults:
         self.save_links(entrant, trial.repeat, links)
 
 
-def _text_if_there(path: Path) -> str | None:
-    return read_text(path) if path.exists() else None
-
-
 def _result(text: str, model: type[R], path: Path) -> R:
     return validate(model, validate(_StepFile, documents.parse(text, path), path).result, path)
 
@@ -248,7 +258,7 @@ def _as_format_1(data: Any) -> Any:
     if data.get("kind") == "devin" and "url" in (settings := data.get("settings", {})):
         v1 = settings | {"url": f"{settings['url']}/v1/sessions"}  # its API was part of the key
         data = data | {"settings": v1, "version": "API v1"}
-    return {k: _as_format_1(v) for k, v in data.items() if k not in ("env_hashes", "source_hash")}
+    return {k: _as_format_1(v) for k, v in data.items() if k not in _NEW_IN_FORMAT_2}
 
 
 def _trial_name(entrant: Entrant, repeat: int) -> str:

@@ -44,7 +44,7 @@ def _measure(grader: Grader, patch: str) -> Stored[Harm]:
     results = grader.context.bench.results(grader.case.id)
     limits = grader.context.test_limits
     common = {
-        "head": grader.checkout.head,
+        "head": grader.checkout.head + grader.checkout.gaps,
         "environment": environment.info.key,
         "files": files,
         "limits": [limits.seconds, limits.memory_mb],

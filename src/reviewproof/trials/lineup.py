@@ -11,6 +11,7 @@ from reviewproof.engine.executor import Tool
 from reviewproof.records import Case, Entrant, Profile, Review
 from reviewproof.records.scores import delivered
 from reviewproof.reviewers.controls import CONTROLS, Control, control_review
+from reviewproof.trials.installed import as_installed
 from reviewproof.trials.reviews import ReviewHistory
 from reviewproof.util.errors import InputError
 from reviewproof.util.files import validate
@@ -72,7 +73,7 @@ def _entrant(
 
 def _as_run(context: Context, profile: Profile) -> Profile:
     confined = profile.confined and context.config.sandbox != "none"
-    return profile.model_copy(update={"confined": confined})
+    return as_installed(context, profile).model_copy(update={"confined": confined})
 
 
 def _reviewers(context: Context, spec: Spec, fixer: Tool) -> Iterator[LoadedEntrant]:

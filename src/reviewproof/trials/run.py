@@ -14,6 +14,7 @@ from reviewproof.engine.leftovers import tidy_benchmark
 from reviewproof.engine.parallel import MAX_THREADS, Threads, in_parallel
 from reviewproof.records import Entrant, Failure, Fix, Record, digest
 from reviewproof.store import TrialLinks
+from reviewproof.trials.blame import fault_behind
 from reviewproof.trials.lineup import LoadedEntrant, line_up
 from reviewproof.trials.stopping import Stopping
 from reviewproof.trials.trial import TrialSteps
@@ -149,7 +150,9 @@ def _run_case(
 def _prepare(context: Context, case_id: str, running: set[str]) -> Grader:
     """Verify the case's oracles, and update the verdicts of the entrants not `running`."""
     case, checkout = context.open_case(case_id)
-    grader = prepare_case(context, case, context.bench.oracles(case_id), checkout)
+    oracles = context.bench.oracles(case_id)
+    checkout.require([comment.file for comment in case.with_bugs(oracles).comments])
+    grader = prepare_case(context, case, oracles, checkout)
     context.bench.results(case_id).save_note("standing", grader.standing)
     for oracle, reason in grader.set_aside.items():
         log.warning("%s: oracle %s is set aside for every reviewer: %s", case_id, oracle, reason)
@@ -170,14 +173,18 @@ def _regrade(grader: Grader, entrant: Entrant, repeat: int) -> None:
             results.get("fix", links.fix, Fix).patch,
         )
         keys = {v.oracle: key for key, v in zip(links.verdicts, trial.verdicts, strict=True)}
-        earned_by = links.earned_by
+        earned_by, graded = links.earned_by, []
         for oracle in grader.verified:
             known = trial.verdict_for(oracle)
             if known is None or not (known.recorded or entrant.is_published):
                 fresh = grader.grade(oracle, patch, repeat if patch else 0)
                 keys[oracle.id] = fresh.key
+                graded.append(fresh.value)
                 earned_by = earned_by if known and known.outcome == fresh.value.outcome else None
         updated = links.model_copy(update={"verdicts": (*keys.values(),), "earned_by": earned_by})
+        findings = trial.review.active if trial.review else ()
+        if not entrant.is_published and (fault := fault_behind(grader, findings, patch, graded)):
+            updated = TrialLinks(review=links.review, fix=links.fix, fault=fault)
         if updated != links:
             results.save_links(entrant, repeat, updated)
 

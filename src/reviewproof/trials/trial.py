@@ -12,6 +12,7 @@ from reviewproof.engine.steps import Step, run_step
 from reviewproof.records import Failure, Finding, Fix, Review, Usage, digest
 from reviewproof.records.journal import Journal
 from reviewproof.store import Stored, TrialLinks
+from reviewproof.trials.blame import fault_behind
 from reviewproof.trials.extras import attribute, keeping_extras
 from reviewproof.trials.harm import measure_harm
 from reviewproof.trials.lineup import LoadedEntrant
@@ -35,6 +36,7 @@ class TrialSteps:
         self._repeat = repeat
         self._results = grader.context.bench.results(grader.case.id)
         self._common = {"change": digest(grader.case.change), "repeat": repeat}
+        self._common |= {"gaps": gaps} if (gaps := grader.checkout.gaps) else {}
 
     def run(self) -> TrialLinks | None:
         """Do what is not stored yet, and link the trial. None if there is no review to be had."""
@@ -147,10 +149,10 @@ class TrialSteps:
         # With no patch there is nothing to grade but the head, which is known to fail.
         repeat = self._repeat if fix.patch else 0
         verdicts = [grader.grade(oracle, fix.patch, repeat) for oracle in grader.verified]
-        if unapplied := next((v.value for v in verdicts if v.value.unapplied), None):
-            failure = Failure(kind="unappliable", fault="fixer", message=unapplied.reason or "")
+        if failure := fault_behind(grader, findings, fix.patch, [v.value for v in verdicts]):
             spoiled = fix.model_copy(update={"failure": failure})
-            self._results.put("fix", self.fix_step(findings).inputs, spoiled)
+            if failure.fault == "fixer":  # it is asked again; otherwise the same fix is regraded
+                self._results.put("fix", self.fix_step(findings).inputs, spoiled)
             spoiled.raise_if_unsettled()
         linked: dict[str, object] = {"verdicts": tuple(verdict.key for verdict in verdicts)}
         if config.harm:

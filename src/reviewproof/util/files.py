@@ -1,5 +1,6 @@
 """Reading users' files with errors that name the place, and writing ours atomically."""
 
+import errno
 import fcntl
 import json
 import os
@@ -10,6 +11,7 @@ import tomllib
 import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, suppress
+from itertools import takewhile
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -114,17 +116,36 @@ def validate(model: type[M], data: object, source: object) -> M:
         raise InputError(": ".join(filter(None, [str(source), field, problem]))) from error
 
 
-def write_atomic(path: Path, content: str | bytes) -> None:
-    """Readers see the old file or the whole new one, whenever the process dies."""
+def write_atomic(path: Path, content: str | bytes, *, durable: bool = True) -> None:
+    """Readers see the old file or the whole new one, whenever the process dies.
+
+    Unless it is `durable`, a power cut may still lose the file or leave it blank.
+    """
+    added = list(takewhile(lambda folder: not folder.exists(), path.parents))
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{uuid.uuid4().hex}.tmp")
     try:
         partial.write_bytes(
             content.encode(errors="replace") if isinstance(content, str) else content
         )
+        if durable:
+            _sync(partial)
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+    for entry in [path, *added] if durable else added:  # a new folder may get durable files later
+        _sync(entry.parent)
+
+
+def _sync(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    except OSError as error:
+        if error.errno not in (errno.EINVAL, errno.ENOTSUP):  # some file systems can't
+            raise
+    finally:
+        os.close(descriptor)
 
 
 def remove_tree(path: Path) -> None:
@@ -231,3 +252,4 @@ def staged_folder(path: Path) -> Iterator[Path]:
         (staged := holder / "new").mkdir()
         yield staged
         staged.replace(path)
+        _sync(path.parent)

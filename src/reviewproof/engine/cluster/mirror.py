@@ -28,13 +28,15 @@ def origin_of(case: Case, clone: Clone, clones: Path | None = None) -> Origin:
     """`clones` is the folder that the clone came from."""
     change = case.change
     named = (clone.commit(name) for name in (change.head, change.base, case.final) if name)
+    commits = frozenset(filter(None, named))
+    missing = sorted({blob for commit in commits for blob in clone.missing_blobs(commit)})
     roots = clone.git_path("shallow")
     shallow = roots.read_bytes() if roots.exists() else b""
     # Another clone, or a deepened one, may hold more of the same commits' history.
-    which = digest([str(clones), shallow.hex()])[:8]
+    which = digest([str(clones), shallow.hex(), *missing])[:8]
     return Origin(
         name=f"{change.repo.replace('/', '__')}-mirror-{which}",
-        commits=frozenset(filter(None, named)),
+        commits=commits,
         tag=clone.describe(change.head),
         shallow=shallow,
     )

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 import time
 from dataclasses import dataclass, replace
 from datetime import date
@@ -64,13 +65,16 @@ def installation_for(request: BuildRequest, plan: Plan) -> Installation | BuildF
     inputs: list[object] = [_METHOD, interpreter.minor, plan.day, plan.packages, plan.plugins]
     if project:
         sources = project.declarations if plan.shared else project.build_inputs
-        inputs += [request.checkout.repo, project.folder, sources, request.recipe]
+        repo = request.checkout.repo + request.checkout.gaps
+        inputs += [repo, project.folder, sources, request.recipe]
         inputs += [submodules(request) if plan.submodules else None]
         inputs += [request.checkout.head if request.recipe.install else None]  # may read anything
     # A shared environment holds only pytest, and no repository has a say in where that is from.
     indexes = (project or Project(request)).indexes if project or plan.packages else Indexes()
     inputs += [indexes.entries] if indexes.entries else []
-    place = [interpreter.path, request.sandbox.identity, list(map(os.environ.get, _INDEXES))]
+    # The build sees its folder's name, so no password goes into that.
+    addresses = [url and re.sub(r"//[^/\s]*@", "//", url) for url in map(os.environ.get, _INDEXES)]
+    place = [interpreter.path, request.sandbox.identity, addresses]
     folder = request.cache / f"python-{digest([inputs, place])}"
     built = build_once(
         folder, _Built, _Builder(request, plan, indexes).build, _Built.is_worth_retrying
@@ -116,8 +120,10 @@ class _Builder:
         log.info("building a Python 3.%d environment for %s", plan.interpreter.minor, owner)
         with temporary_folder() as empty:
             layers = request.checkout.layers(history=False) if plan.project else [empty]
-            inherited = (*_INDEXES, *_UV_SETTINGS, *self.indexes.login_variables)
-            with open_build(request, layers, mounts, inherited) as build:
+            inherited = (*_INDEXES, *_UV_SETTINGS)
+            with open_build(
+                request, layers, mounts, inherited, indexes=self.indexes.by_name
+            ) as build:
                 build.env |= _variables(build, venv, uv, downloads)
                 try:
                     built = self._fill(build, venv, layer)

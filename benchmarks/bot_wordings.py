@@ -5,6 +5,8 @@ No rule was fitted to these. Keep it so: a new rule's examples belong in the tes
 
 from reviewproof.forge.bots.messages import read_message
 from reviewproof.forge.bots.profiles import BotProfiles
+from reviewproof.forge.bots.reviews import BotReader
+from reviewproof.forge.pulls import Post, Summary
 
 MESSAGES = {
     "quota": [
@@ -55,6 +57,8 @@ def main() -> None:
     for kind, texts in MESSAGES.items():
         wrong = [read for text in texts if (read := read_message(text, bot).kind) != kind]
         print(f"{kind}: {len(texts) - len(wrong)} of {len(texts)} right; misread as {wrong}")
+        alone = ([Summary("", Post(None, text))] for text in texts)
+        print(f"  a review by itself: {sum(bool(BotReader().review(bot, [], s)) for s in alone)}")
 
 
 if __name__ == "__main__":

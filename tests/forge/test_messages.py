@@ -7,6 +7,8 @@ from hypothesis import strategies as st
 from reviewproof.forge.bots.messages import read_message
 from reviewproof.forge.bots.profiles import BotProfiles
 from reviewproof.forge.bots.prose import stated_wait
+from reviewproof.forge.bots.reviews import BotReader
+from reviewproof.forge.pulls import Post, Summary
 from reviewproof.util.errors import InputError
 
 BOTS = BotProfiles()
@@ -80,6 +82,22 @@ def test_prose_is_judged_sentence_by_sentence(kind, text):
     reading = read_message(text, BOTS.of("unknown"))
     assert reading.kind == kind
     assert [f.rule for f in reading.findings] == ["unsorted"] * (kind == "claim")
+
+
+@pytest.mark.parametrize(
+    ("text", "is_review"),
+    [
+        ("Our hamsters are resting until the first of the month.", False),
+        ("Something went wrong on our side.", False),
+        ("Upgrade to find more bugs. Comment `@acme go`, or see https://acme.test/a_b.", False),
+        ("The handle leaks on early return.", True),
+        ("`limit_of` is read once.", True),
+    ],
+)
+def test_text_of_an_unknown_shape_is_a_review_only_if_it_points_at_code(text, is_review):
+    summary = Summary("head", Post(None, "This PR adds a cache."))
+    posts = [summary, Summary("head", Post(None, text))]
+    assert bool(BotReader().review(BOTS.of("unknown"), [], posts)) == is_review
 
 
 LINK = "https://github.com/o/r/blob/0123abc/src/a%20b.py#L4-L6"

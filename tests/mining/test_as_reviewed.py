@@ -37,6 +37,28 @@ def test_a_later_edit_on_gitlab_marks_the_case(gitlab, project, after):
     assert gitlab.case().edited_after_review is (after or None)
 
 
+def test_a_linked_issue_is_that_of_the_review_or_is_left_out(github, project):
+    pull, later = github.reviewed(), project.tick()
+    edits = [{"editedAt": later, "diff": "Guard it."}, {"editedAt": pull.created, "diff": "Boom."}]
+    renamed = {"__typename": "RenamedTitleEvent", "createdAt": later, "previousTitle": "Crash"}
+    kept = {"userContentEdits": connection(edits), "timelineItems": connection([renamed])}
+    pull.issues = [
+        (7, "No guard", "Guard it.", kept | {"lastEditedAt": later}),
+        (8, "Slow", "Guard it.", {"lastEditedAt": later}),
+        (9, "Add a guard", "Guard it.", {"createdAt": later}),
+    ]
+    case = github.case()
+    assert case.change.issue == "Crash\nBoom.\n\nSlow"
+    assert "Guard it." not in case.model_dump_json()
+
+
+def test_an_issues_later_text_on_gitlab_is_left_out(gitlab, project):
+    gitlab.reviewed(issues=[(7, "Crash", "Guard it.")])
+    note = gitlab.forge._note("ann", "changed the description", project.tick(), system=True)
+    gitlab.forge.issue_notes[7] = [note]
+    assert gitlab.case().change.issue == "Crash"
+
+
 def test_the_report_names_a_marked_case(tmp_path):
     board = Board(tmp_path, 2).add("a", "PF")
     case = board.bench.case(board.ids[0])

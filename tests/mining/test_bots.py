@@ -251,3 +251,35 @@ def test_the_known_bots_on_recent_pulls_are_counted(mine):
     address = parse_address(mine.project.name, mine.forge.api_url)
     assert recent_bots(address) == {"coderabbitai": 2, "sourcery-ai": 1}
     assert recent_bots(address, pulls=1) == {"coderabbitai": 1}
+
+
+def test_a_passed_check_is_an_empty_review_unless_it_is_a_skip(mine):
+    pull = mine.reviewed()
+    mine.forge.checks[pull.head] = [
+        ("Cursor Bugbot", "success", "Bugbot Review"),
+        ("CodeRabbit", "success", "Review skipped"),
+        ("Greptile Review", "success", "Top up your credits"),
+        ("Claude Code Review", "running", ""),
+    ]
+    assert mine().bots == {"cursor": 1}
+    assert review(mine, "cursor").state == "empty"
+
+
+def test_a_quiet_bot_is_left_out_where_checks_cannot_be_read(github):
+    pull = github.reviewed()
+    for bot in ("cursor[bot]", RABBIT):
+        pull.thread("a.py", 5, "Wrong.", by=bot)
+    refusal = 200, {"errors": [{"type": "FORBIDDEN", "message": "No access"}]}, {}
+    github.forge.interfere = lambda request: "query Checks" in request.text and refusal
+    assert github().bots == {"coderabbitai": 1}
+
+
+def test_what_a_bot_said_on_an_earlier_push_counts_while_its_line_stands(github, project):
+    pull = project.pull({"a.py": numbered(l5="new", l9="bad")})
+    pull.thread("a.py", 5, "It leaks.", by=RABBIT)
+    pull.thread("a.py", 9, "It spins.", by=RABBIT)
+    pull.push({"a.py": "added\n" + numbered(l5="new", l9="mended")})
+    pull.review("**Actionable comments posted: 0**", by=RABBIT)
+    pull.thread("a.py", 6, "This leaks.")
+    findings = review(github, "coderabbitai").findings
+    assert [(f.message, f.end_line) for f in findings] == [("It leaks.", 6)]

@@ -92,7 +92,7 @@ def test_a_used_up_allowance_is_waited_for_before_the_next_request(github, waits
     headers = {"x-ratelimit-remaining": 0, "x-ratelimit-reset": int(time.time() + 500)}
     forge = github.forge
     forge.interfere = lambda r: len(forge.requests) == 1 and (*forge.answer(r)[:2], headers)
-    assert github().requests == 3
+    assert github().requests == 4
     assert waits == [pytest.approx(500, abs=10)]
 
 

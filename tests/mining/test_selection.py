@@ -57,7 +57,7 @@ def test_a_second_run_asks_only_for_what_is_new(mine, project):
     done = mine()
     assert (done.pulls, done.cases, done.new_cases) == (222, 2, 1)
     rest = [r.path + r.text for r in mine.forge.requests[opening + 1 :] if "/users/" not in r.path]
-    assert rest and all(str(new.number) in asked for asked in rest)
+    assert rest and all(str(new.number) in asked or new.head in asked for asked in rest)
     assert mine.bench.case(edited.id) == edited
 
 

@@ -90,6 +90,12 @@ def test_an_answer_in_its_last_message_is_read(shop):
         assert [finding.message for finding in devin(shop, mock).review(shop.task())] == ["said"]
 
 
+def test_a_repository_that_it_cannot_clone_is_no_miss(shop):
+    messages = [{"source": "devin", "message": "I don't have access to acme/shop."}]
+    with MockDevin({"status": "exit"}, messages=messages) as mock:
+        assert failure(devin(shop, mock).review, shop.task()) == ("auth", "environment")
+
+
 def test_an_older_key_goes_to_the_v1_api_under_the_same_profile(shop, monkeypatch):
     messages = [{"type": "devin_message", "message": '{"findings": [{"message": "said"}]}'}]
     states = [{"status_enum": "working"}, {"status_enum": "blocked", "messages": messages}]

@@ -207,7 +207,8 @@ def with_company(pull):
     ("script", "kind", "fault"),
     [
         (lambda pull: None, "silent", "environment"),
-        (says("Review in progress"), "timeout", "reviewer"),
+        (says("Review in progress"), "timeout", "provider"),
+        (checks("success", "No seats left"), "skipped", "provider"),
         (says("This PR is too large to review."), "skipped", "provider"),
         (says("Rate limit exceeded. Try again in 3 days."), "quota", "provider"),
         (says("I found 2 issues."), "incomplete", "provider"),

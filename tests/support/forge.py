@@ -37,7 +37,7 @@ class Pull:
 
     def __init__(self, project, base, title="Change", body="", author="ann", issues=()):
         self.project, self.title, self.body, self.author = project, title, body, author
-        self.issues = issues  # number, title and body of each
+        self.issues = issues  # number, title and body of each, and optionally more of its fields
         self.number = len(project.pulls) + 1
         self.base = self.head = base
         self.created = self.merged = self.updated = project.tick()
@@ -133,6 +133,7 @@ class Forge:
         self.requests, self.git_requests = [], []
         self.interfere = lambda request: None
         self.git_down = False
+        self.checks = {}  # by commit: the name, state and words of each
         self.env = {self.variable: TOKEN}
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _handler(self._respond))
         self.url = f"http://127.0.0.1:{self._server.server_port}"
@@ -148,6 +149,9 @@ class Forge:
 
     def answer(self, request):
         raise NotImplementedError
+
+    def _checks(self, commit):
+        return self.checks.get(commit, [])
 
     def _respond(self, method, path, headers, data):
         if path.startswith(f"/{self.project.name}.git/"):

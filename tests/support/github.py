@@ -98,7 +98,12 @@ class GitHub(Forge):
             "primaryLanguage": {"name": "Python"},
             "pullRequests": self._pulls,
             "pullRequest": self._numbered,
+            "object": self._commit,
         }
+
+    def _commit(self, info, oid):
+        contexts = connection(self._checks(oid), _check_run)
+        return {"__typename": "Commit", "statusCheckRollup": {"contexts": contexts}}
 
     def _pulls(self, info, orderBy, states=None, headRefName=None, **paging):
         if headRefName:
@@ -123,7 +128,7 @@ class GitHub(Forge):
     def _pull(self, pull):
         logins = {pull.author, *(by for thread in pull.threads for by, _ in thread.posts)}
         people = [a for a in map(actor, sorted(logins - {None})) if a["__typename"] == "User"]
-        issues = [dict(zip(("number", "title", "body"), i, strict=True)) for i in pull.issues]
+        issues = [_issue(pull.created, *issue) for issue in pull.issues]
         return {
             "number": pull.number,
             "title": pull.title,
@@ -176,6 +181,18 @@ class GitHub(Forge):
             "subjectType": "LINE" if thread.line else "FILE",
             "comments": connection(thread.posts, comment),
         }
+
+
+def _check_run(check):
+    name, state, words = check
+    conclusion = {"running": None, "failed": "FAILURE"}.get(state, state.upper())
+    return {"__typename": "CheckRun", "name": name, "conclusion": conclusion, "title": words}
+
+
+def _issue(created, number, title, body, more=None):
+    empty = dict.fromkeys(["userContentEdits", "timelineItems"], connection([]))
+    fields = {"number": number, "title": title, "body": body, "createdAt": created}
+    return fields | empty | (more or {})
 
 
 def _review(review):

@@ -22,6 +22,7 @@ class GitLab(Forge):
         super().__init__(project)
         self.bots = set()
         self.discussions = {}
+        self.issue_notes = {}
         self._users = []
 
     def answer(self, request):
@@ -32,6 +33,8 @@ class GitLab(Forge):
         if user := re.fullmatch(r"/users/(\d+)", path):
             name = self._users[int(user[1])]
             return 200, self._user(name) | {"bot": name in self.bots}, {}
+        if issue := re.fullmatch(r"/projects/1/issues/(\d+)/notes", path):
+            return _page(self.issue_notes.get(int(issue[1]), []), query)
         project = f"/projects/{quote(self.project.name, safe='')}"
         found = (
             self._find(path.split("/")[3:], query) if f"{path}/".startswith(f"{project}/") else None
@@ -45,6 +48,9 @@ class GitLab(Forge):
         match parts:
             case []:
                 return {"path_with_namespace": name, "http_url_to_repo": f"{self.url}/{name}.git"}
+            case ["repository", "commits", commit, "statuses"]:
+                fields = ("name", "status", "description", "finished_at")
+                return [dict(zip(fields, (*c, None), strict=True)) for c in self._checks(commit)]
             case ["languages"]:
                 return {"Shell": 8.5, "Python": 91.5}
             case ["merge_requests"]:
@@ -63,7 +69,8 @@ class GitLab(Forge):
             case ["versions"]:
                 return [_version(*numbered) for numbered in enumerate(pull.versions)][::-1]
             case ["closes_issues"]:
-                return [{"iid": n, "title": t, "description": b} for n, t, b in pull.issues]
+                own = {"project_id": 1, "created_at": pull.created}
+                return [own | {"iid": n, "title": t, "description": b} for n, t, b in pull.issues]
             case ["discussions"]:
                 return self.discussions.get(pull.number) or self._discussions(pull)
 

@@ -221,10 +221,6 @@ class GitHubMirror(Mirror, GitHub):
                 return [_listed(pull) for pull in self.pulls if pull.is_open]
             case ["pulls", number]:
                 return {"number": int(number)}
-            case ["commits", commit, "check-runs"]:
-                return {"check_runs": [_check_run(*check) for check in self._checks(commit)]}
-            case ["commits", _, "status"]:
-                return {"statuses": []}
 
     def _writing(self, rest, body):
         pull = self.project.pulls[int(rest[1])] if rest[1:] else None
@@ -244,16 +240,6 @@ class GitHubMirror(Mirror, GitHub):
 def _listed(pull):
     own = {"repo": {"id": 1}}
     return {"number": pull.number, "head": {"ref": pull.branch, **own}, "base": own}
-
-
-def _check_run(name, state, words):
-    conclusion = None if state == "running" else state
-    return {
-        "name": name,
-        "conclusion": conclusion,
-        "output": {"title": words},
-        "completed_at": None,
-    }
 
 
 class GitLabMirror(Mirror, GitLab):
@@ -286,9 +272,6 @@ class GitLabMirror(Mirror, GitLab):
                 return [{"iid": p.number, "source_branch": p.branch, **own} for p in pulls]
             case ["merge_requests", number]:
                 self._step(self.project.pulls[int(number)])
-            case ["repository", "commits", commit, "statuses"]:
-                fields = ("name", "status", "description", "finished_at")
-                return [dict(zip(fields, (*c, None), strict=True)) for c in self._checks(commit)]
         return super()._find(parts, query)
 
     def _writing(self, method, rest, body):

@@ -11,8 +11,10 @@ from typing import Any
 from reviewproof.forge.client import Client, pages, patiently
 from reviewproof.forge.pulls import (
     Account,
+    Check,
     EarlierText,
     ForgeError,
+    LinkedIssue,
     Listed,
     Post,
     Pull,
@@ -105,7 +107,6 @@ class GitHub:
         )
         threads = tuple(filter(None, map(self._thread, thread_nodes)))
         targets = {head: self._target_at(t, events) for head, t in review_times(threads).items()}
-        renames = (event for event in events if "previousTitle" in event)
         heads = _heads(pushes, threads)
         return Pull(
             number=number,
@@ -123,12 +124,27 @@ class GitHub:
                 *(version for comment in comments for version in _versions(comment, heads)),
                 *(_thumbs_up(reaction, heads) for reaction in reactions if reaction["user"]),
             ),
-            issues=tuple(Issue(**issue) for issue in issues),
+            issues=tuple(map(_issue, issues)),
             participants=tuple(filter(None, map(_account, people))),
             bases={head: target for head, target in targets.items() if target},
-            earlier_titles=tuple(EarlierText(e["previousTitle"], _time(e)) for e in renames),
+            earlier_titles=_earlier_titles(events),
             earlier_descriptions=_earlier_descriptions(edits, _time(node)),
         )
+
+    def checks(self, commit: str) -> list[Check]:
+        def page(size: int, after: str | None) -> tuple[list[Node], str | None]:
+            variables = {**self._repo, "commit": commit, "size": size, "after": after}
+            found = self._ask("checks", variables)["repository"]["object"] or {}
+            contexts = (found.get("statusCheckRollup") or {}).get("contexts")
+            return _nodes(contexts), _next(contexts)
+
+        return [
+            Check.of(node["name"], node["conclusion"], node["title"], node["completedAt"])
+            if "name" in node
+            else Check.of(node["context"], node["state"], node["description"], node["createdAt"])
+            for nodes in pages(page)
+            for node in nodes
+        ]
 
     def _target_at(self, time: datetime, events: list[Node]) -> str | None:
         """The target branch's commit at `time`, if a stacked PR's target was replaced later."""
@@ -220,6 +236,19 @@ def _next(connection: Node | None) -> str | None:
 
 def _time(node: Node, field: str = "createdAt") -> datetime:
     return datetime.fromisoformat(node[field])
+
+
+def _issue(node: Node) -> LinkedIssue:
+    """Only some of its edits are read. Before the last, a text that was not among them is lost."""
+    bodies = _earlier_descriptions(_nodes(node["userContentEdits"]), _time(node))
+    lost = [EarlierText(None, _time(node, "lastEditedAt"))] if node["lastEditedAt"] else []
+    today = Issue(number=node["number"], title=node["title"], body=node["body"])
+    titles = _earlier_titles(_nodes(node["timelineItems"]))
+    return LinkedIssue(today, _time(node), titles, (*bodies, *lost))
+
+
+def _earlier_titles(events: list[Node]) -> tuple[EarlierText, ...]:
+    return tuple(EarlierText(e["previousTitle"], _time(e)) for e in events if "previousTitle" in e)
 
 
 def _earlier_descriptions(edits: list[Node], created: datetime) -> tuple[EarlierText, ...]:

@@ -9,8 +9,10 @@ from urllib.parse import quote
 from reviewproof.forge.client import Client, pages, patiently
 from reviewproof.forge.pulls import (
     Account,
+    Check,
     EarlierText,
     ForgeError,
+    LinkedIssue,
     Listed,
     Post,
     Pull,
@@ -25,6 +27,7 @@ Node = dict[str, Any]
 
 # The owner of deleted users' notes. It gets a number where a person already had the name.
 _GHOST = re.compile(r"ghost\d*")
+_NEW_TITLE, _NEW_DESCRIPTION = "changed title", "changed the description"
 
 
 class GitLab:
@@ -55,6 +58,7 @@ class GitLab:
         threads, summaries = [], []
         people: dict[Account, None] = {}
         discussions = list(self._list(f"{path}/discussions"))
+        every_note = [note for discussion in discussions for note in discussion["notes"]]
         for discussion in discussions:
             notes = [note for note in discussion["notes"] if not note["system"]]
             posts = [Post(self._account(n["author"]), n.get("body") or "") for n in notes]
@@ -83,15 +87,26 @@ class GitLab:
             issues=tuple(self._issues(path)) if threads else (),
             participants=tuple(people),
             bases={head: base for head, base in bases.items() if head and base},
-            earlier_titles=_replaced(discussions, "changed title"),
-            earlier_descriptions=_replaced(discussions, "changed the description"),
+            earlier_titles=_replaced(every_note, _NEW_TITLE),
+            earlier_descriptions=_replaced(every_note, _NEW_DESCRIPTION),
         )
 
-    def _issues(self, path: str) -> Iterator[Issue]:
+    def checks(self, commit: str) -> list[Check]:
+        found = self._optional_list(f"{self._project}/repository/commits/{commit}/statuses")
+        return [
+            Check.of(s["name"], s["status"], s["description"], s["finished_at"])
+            for s in found or ()
+        ]
+
+    def _issues(self, path: str) -> Iterator[LinkedIssue]:
         for issue in self._list(f"{path}/closes_issues"):
             if "iid" in issue:  # an outside tracker's issue has only a key
                 body = issue.get("description") or ""
-                yield Issue(number=issue["iid"], title=issue["title"], body=body)
+                today = Issue(number=issue["iid"], title=issue["title"], body=body)
+                own = f"/projects/{int(issue['project_id'])}/issues/{today.number}"
+                if (notes := self._optional_list(f"{own}/notes")) is not None:
+                    edits = _replaced(notes, _NEW_TITLE), _replaced(notes, _NEW_DESCRIPTION)
+                    yield LinkedIssue(today, datetime.fromisoformat(issue["created_at"]), *edits)
 
     def _account(self, user: Node | None) -> Account | None:
         if user is None or _GHOST.fullmatch(user["username"]):
@@ -111,6 +126,14 @@ class GitLab:
                 return {}
             raise
 
+    def _optional_list(self, path: str) -> list[Node] | None:
+        try:
+            return list(self._list(path))
+        except ForgeError as error:
+            if error.kind in ("forbidden", "not-found"):
+                return None
+            raise
+
     def _list(self, path: str, **filters: str) -> Iterator[Node]:
         def page(size: int, offset: int | None) -> tuple[list[Node], int | None]:
             offset = offset or 0
@@ -128,10 +151,9 @@ def _merged_at(node: Node) -> datetime:
     return datetime.fromisoformat(node.get("merged_at") or node["updated_at"])
 
 
-def _replaced(discussions: list[Node], words: str) -> tuple[EarlierText, ...]:
+def _replaced(notes: list[Node], words: str) -> tuple[EarlierText, ...]:
     """System notes say when a text was edited. The REST API doesn't give the earlier one."""
-    notes = (note for discussion in discussions for note in discussion["notes"] if note["system"])
-    edits = (note for note in notes if words in (note.get("body") or "")[:40])
+    edits = (note for note in notes if note["system"] and words in (note.get("body") or "")[:40])
     return tuple(EarlierText(None, datetime.fromisoformat(note["created_at"])) for note in edits)
 
 

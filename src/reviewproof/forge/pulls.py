@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Literal, Protocol
+from typing import Literal, Protocol, Self
 
 from reviewproof.records import Issue
 from reviewproof.util.errors import StepError
@@ -68,6 +68,38 @@ def text_at(time: datetime, earlier: Iterable[EarlierText], current: str) -> str
     return min(later, key=lambda version: version.until).text if later else current
 
 
+@dataclass(frozen=True)
+class LinkedIssue:
+    today: Issue
+    created: datetime
+    earlier_titles: tuple[EarlierText, ...] = ()
+    earlier_bodies: tuple[EarlierText, ...] = ()
+
+    def at(self, time: datetime) -> Issue | None:
+        """The issue as it then stood. A text that is lost is left out: today's may name the fix."""
+        title = text_at(time, self.earlier_titles, self.today.title) or ""
+        body = text_at(time, self.earlier_bodies, self.today.body) or ""
+        is_known = self.created <= time and (title or body)
+        return Issue(number=self.today.number, title=title, body=body) if is_known else None
+
+
+@dataclass(frozen=True)
+class Check:
+    """A check run or a commit status."""
+
+    name: str
+    state: Literal["running", "passed", "ended"]
+    text: str
+    time: datetime | None
+
+    @classmethod
+    def of(cls, name: str, state: str | None, text: str | None, time: str | None) -> Self:
+        said, ended = (state or "pending").lower(), datetime.fromisoformat(time) if time else None
+        if said in ("pending", "expected", "created", "running"):
+            return cls(name, "running", text or "", ended)
+        return cls(name, "passed" if said == "success" else "ended", text or "", ended)
+
+
 def review_times(threads: Iterable[Thread]) -> dict[str, datetime]:
     """Return the time of the first comment on each commit."""
     begun = sorted(((t.time, t.commit) for t in threads if t.time and t.commit), reverse=True)
@@ -109,7 +141,7 @@ class Pull:
     ref: str
     threads: tuple[Thread, ...] = ()
     summaries: tuple[Summary, ...] = ()
-    issues: tuple[Issue, ...] = ()
+    issues: tuple[LinkedIssue, ...] = ()
     participants: tuple[Account, ...] = ()
     bases: Mapping[str, str] = field(default_factory=dict)  # the target's commit, by head
     earlier_titles: tuple[EarlierText, ...] = ()
@@ -149,3 +181,5 @@ class Forge(Protocol):
 
     def pull(self, number: int, *, unmerged: bool = False) -> Pull | None:
         """None if the PR is not merged. With `unmerged`, such a PR's `merged_at` means nothing."""
+
+    def checks(self, commit: str) -> list[Check]: ...

@@ -1,6 +1,7 @@
 """Devin as a reviewer: one session of its API for each review. It runs on Devin's machines."""
 
 import os
+import re
 import time
 from collections.abc import Sequence
 from contextlib import suppress
@@ -29,6 +30,7 @@ _V1_KEY = "apk_"  # these keys work only with the v1 API, and all newer ones onl
 # It waits for a reply, which is how most sessions end. `blocked` is v1's word for that.
 _ANSWERED = ("finished", "waiting_for_user", "blocked", "inactivity")
 _ENDED = ("exit", "error", "suspended", "expired")
+_NO_ACCESS = re.compile(r"\b(clon(e|ing)|access|permissions?|credentials?|not found)\b", re.I)
 
 
 class _Options(Instructions):
@@ -89,6 +91,8 @@ class DevinReviewer:
             finally:
                 with suppress(httpx2.HTTPError):  # or it would go on spending
                     client.delete(url)
+        if isinstance(answer, str) and "{" not in answer and _NO_ACCESS.search(answer):
+            raise StepError("auth", "environment", f"Devin has no repository: {one_line(answer)}")
         return read_answer(answer)
 
     def _wait(self, client: httpx2.Client, url: str) -> Event:

@@ -23,7 +23,7 @@ from reviewproof.util.errors import InputError, StepError
 from reviewproof.util.files import read_json, validate, write_atomic
 
 # After this many in a row, the run opens no more PRs for the bot.
-_HOPELESS = {"quota": 1, "shared-mirror": 1, "silent": 3}
+_HOPELESS = {"quota": 1, "shared-mirror": 1, "silent": 3, "timeout": 3}
 
 
 class _Options(Patience):
@@ -153,11 +153,12 @@ class HostedReviewer:
         posts, journal, bot = answer.posts, task.journal, self._bot
         where = f"PR {answer.number} of {self._address.repo}"
         journal.log("posts", answer.model_dump_json(indent=1))
-        journal.note(where + ("" if answer.finished else f", which {bot.name} had not finished"))
+        journal.note(where)
         review = self._reader.review(bot, posts.threads, posts.summaries, journal)
-        if review is None and not posts.passes(bot):
+        if review is None and not posts.says_nothing_found(bot):
             kept.unlink()
-            raise StepError("skipped", "provider", f"{bot.name} left only a notice on {where}")
+            message = f"{bot.name} left only a notice, or text that may be one, on {where}"
+            raise StepError("skipped", "provider", message)
         restored = (review or Review(state="empty")).model_dump_json().replace(ASIDE, "")
         journal.restart_clock()  # its time is the bot's own, without our queue and our waiting
         return Review.model_validate_json(restored).model_copy(update={"seconds": answer.seconds})

@@ -25,6 +25,7 @@ class BotProfile(Record):
     request: _Text | None = None  # or the account to request a review from
     automatic: bool = False  # it may review a new PR unasked
     check: _Text | None = None  # the name of its check run or commit status
+    quiet: bool = False  # it may say "nothing found" in that check alone
     thumbs_up: bool = False  # its reaction to the PR means that it found nothing
     conversation: bool = False  # findings may stand in the PR's conversation
     layout: Literal["any", "list", "folds", "coderabbit"] = "any"
@@ -67,6 +68,9 @@ class BotProfiles:
 
     def _add(self, profile: BotProfile) -> None:
         self._by_login |= dict.fromkeys(profile.accounts, profile)
+
+    def with_checks(self) -> list[BotProfile]:
+        return list({bot.name: bot for bot in self._by_login.values() if bot.check}.values())
 
     def knows(self, login: str) -> bool:
         return plain_login(login) in self._by_login

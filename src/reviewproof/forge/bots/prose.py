@@ -113,6 +113,12 @@ _SERVICE = _any(
     r"\b(review\w*|pull requests?|prs?|plans?|upgrad\w+|bill\w+|admin\w*|settings?|dashboard"
     r"|usage|limits?|credits?|quotas?|subscri\w+|support|contact|please|try|wait|docs)\b"
 )
+_ACCOUNT = _any(
+    r"\b(limits?|quotas?|credits?|allowance|plans?|upgrad\w+|billing|subscri\w+|seats?|trial"
+    r"|skipp\w+|paused|went wrong)\b"
+)
+_PLACE = _any(r"\.\w{1,5}:\d|\blines? \d")
+_CODE = _any(r"`[^`@/][^`]*`|\w\.[a-z]{1,4}\b|\w_\w|\w\(\)|\b(should|consider|missing)\b")
 _COUNT = _any(
     rf"\b(found|generated|posted) [1-9]\d* (\w+ )?{_FAULTS}",
     r"comments posted: [1-9]|\b[1-9]\d* comments? added",
@@ -143,6 +149,22 @@ def status_in(lines: Iterable[str], *, anywhere: bool = False) -> Kind | None:
     """The status with which the lines open, or with `anywhere`, that any sentence gives."""
     judged = _sentences(lines)
     return _opening_status([one for one in judged if one[0] in STATUSES] if anywhere else judged)
+
+
+def points_at_code(text: str) -> bool:
+    """Whether a text shows that it is no notice: it names a place, some code or a fault."""
+    for line in re.sub(r"\]\([^()]*\)|https?://\S+", "", text).splitlines():
+        for sentence in _BREAK.split(line[:_MAX_SENTENCE]):
+            is_own = _SERVICE.search(sentence) or _ACCOUNT.search(sentence)
+            has_cue = _DEFECT.search(sentence) or _CODE.search(sentence)
+            if _PLACE.search(sentence) or (has_cue and not is_own):
+                return True
+    return False
+
+
+def is_about_account(text: str) -> bool:
+    """Whether a text of an unknown shape may say why there is no review."""
+    return bool(_ACCOUNT.search(text)) and not points_at_code(text)
 
 
 def promises_findings(text: str) -> bool:

@@ -9,7 +9,7 @@ from reviewproof.forge.bots import coderabbit
 from reviewproof.forge.bots.markup import plain
 from reviewproof.forge.bots.messages import UNSORTED, Reading, read_message
 from reviewproof.forge.bots.profiles import BotProfile, BotProfiles
-from reviewproof.forge.bots.prose import STATUSES
+from reviewproof.forge.bots.prose import STATUSES, is_about_account, points_at_code
 from reviewproof.forge.pulls import Account, Summary, Thread
 from reviewproof.forge.speakers import plain_login
 from reviewproof.formats import suggested_edits
@@ -73,8 +73,8 @@ class BotReader:
         summaries: Sequence[Summary],
         journal: Journal | None = None,
     ) -> Review | None:
-        """One bot's review from its own posts, or None if they show none."""
-        inline = [_finding(thread, bot) for thread in threads]
+        """One bot's review from its own posts. None if all of them may be notices."""
+        inline = [finding_of(thread, bot) for thread in threads]
         findings, kinds = list(inline), set()
         for reading in (read_summary(summary, bot) for summary in summaries):
             kinds.add(reading.kind)
@@ -87,8 +87,9 @@ class BotReader:
                     kinds.add(outcome.kind)
                 else:
                     findings.append(finding)
-        was_active = "clean" in kinds or ("summary" in kinds and kinds.isdisjoint(STATUSES))
-        if not (findings or was_active):
+        is_sure = any(f.rule != UNSORTED or f.file or points_at_code(f.message) for f in findings)
+        only_sums_up = "summary" in kinds and kinds.isdisjoint(STATUSES) and not findings
+        if not (is_sure or "clean" in kinds or only_sums_up):
             return None
         unique = {(f.file, f.start_line, f.end_line, f.message): f for f in findings}
         return Review(
@@ -106,11 +107,13 @@ def read_summary(summary: Summary, bot: BotProfile) -> Reading:
     # There, its free text is a reply to a person, and may repeat what the person found.
     if summary.conversation and not bot.conversation and reading.findings:
         found = tuple(finding for finding in reading.findings if finding.rule != UNSORTED)
-        return Reading("claim" if found else "notice", found)
+        if found:
+            return Reading("claim", found)
+        return Reading("skipped" if is_about_account(summary.post.text) else "notice")
     return Reading("clean") if summary.approves and reading.kind == "notice" else reading
 
 
-def _finding(thread: Thread, bot: BotProfile) -> Finding:
+def finding_of(thread: Thread, bot: BotProfile) -> Finding:
     post = thread.posts[0]
     # A finding's lines are the head's, and a removed line has no number there.
     start, end = (thread.start_line, thread.end_line) if thread.side == "new" else (None, None)

@@ -1,8 +1,7 @@
 """What a mirror needs of GitHub's and GitLab's REST APIs. Every write goes to the one address."""
 
 from dataclasses import dataclass, replace
-from datetime import datetime
-from typing import Any, Literal
+from typing import Any
 from urllib.parse import quote
 
 from reviewproof.forge.address import Address
@@ -11,12 +10,7 @@ from reviewproof.forge.github import GitHub
 from reviewproof.forge.gitlab import GitLab
 from reviewproof.forge.pulls import Forge, ForgeError
 
-CheckState = Literal["running", "passed", "ended"]
 _PAGE = {"per_page": 100}
-_STATES: dict[str | None, CheckState] = {
-    **dict.fromkeys([None, "pending", "created", "running"], "running"),
-    "success": "passed",
-}
 
 
 @dataclass(frozen=True)
@@ -25,21 +19,6 @@ class About:
     clone_url: str
     visibility: str  # private, internal or public
     builds_anything: bool = False  # it runs pipelines on code that has no CI file
-
-
-@dataclass(frozen=True)
-class Check:
-    """A check run or a commit status."""
-
-    name: str
-    state: CheckState
-    text: str
-    time: datetime | None
-
-
-def _check(name: str, state: str | None, text: str | None, time: str | None) -> Check:
-    ended = datetime.fromisoformat(time) if time else None
-    return Check(name, _STATES.get(state, "ended"), text or "", ended)
 
 
 class _Rest:
@@ -103,20 +82,6 @@ class GitHubApi(_Rest):
         """Reading a PR makes the forge renew its trial merge, which has a ref of its own."""
         self.get(f"{self.path}/pulls/{number}")
 
-    def checks(self, commit: str) -> list[Check]:
-        runs = self.get(f"{self.path}/commits/{commit}/check-runs", **_PAGE)["check_runs"]
-        statuses = self.get(f"{self.path}/commits/{commit}/status", **_PAGE)["statuses"]
-        return [
-            *(
-                _check(r["name"], r["conclusion"], r["output"]["title"], r["completed_at"])
-                for r in runs
-            ),
-            *(
-                _check(s["context"], s["state"], s["description"], s["updated_at"])
-                for s in statuses
-            ),
-        ]
-
 
 class GitLabApi(_Rest):
     """The methods are those of GitHubApi."""
@@ -162,12 +127,6 @@ class GitLabApi(_Rest):
 
     def merge_again(self, number: int) -> None:
         self.unless_absent(f"{self.path}/merge_requests/{number}/merge_ref")
-
-    def checks(self, commit: str) -> list[Check]:
-        found = self.unless_absent(f"{self.path}/repository/commits/{commit}/statuses", **_PAGE)
-        return [
-            _check(s["name"], s["status"], s["description"], s["finished_at"]) for s in found or ()
-        ]
 
 
 def _project(repo: str) -> str:

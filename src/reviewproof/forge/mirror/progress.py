@@ -6,10 +6,16 @@ from typing import Literal, Self
 
 from reviewproof.forge.bots.messages import UNSORTED
 from reviewproof.forge.bots.profiles import BotProfile
-from reviewproof.forge.bots.prose import STATUSES, Kind, judge, promises_findings, status_in
+from reviewproof.forge.bots.prose import (
+    STATUSES,
+    Kind,
+    is_about_account,
+    judge,
+    promises_findings,
+    status_in,
+)
 from reviewproof.forge.bots.reviews import read_summary
-from reviewproof.forge.mirror.api import Check
-from reviewproof.forge.pulls import Post, Pull, Summary, Thread
+from reviewproof.forge.pulls import Check, Post, Pull, Summary, Thread
 from reviewproof.forge.speakers import plain_login
 
 # `unsure` is an answer that may not be the last. `begun` is a summary of the change and no more.
@@ -52,13 +58,19 @@ class Posts:
         refused = any(kind in ("quota", "skipped") for kind, _ in self.notices(bot))
         return not refused and (self.check.state == "passed" or judge([self.check.text]) == "clean")
 
+    def says_nothing_found(self, bot: BotProfile) -> bool:
+        """Whether its check is all the review that it gives."""
+        return self.passes(bot) and not (self.has_findings(bot) or self.owes_findings(bot))
+
     def notices(self, bot: BotProfile, old: Collection[object] = ()) -> list[tuple[Kind, str]]:
         """What it says of its own work, apart from `old` posts. The latest comment comes last."""
         fresh = (summary for summary in self.summaries if summary not in old)
         ordered = sorted(fresh, key=lambda summary: summary.time.timestamp() if summary.time else 0)
         said = [(read_summary(summary, bot).kind, summary.post.text) for summary in ordered]
         if self.check and self.check not in old:
-            said.insert(0, (status_in([self.check.text]) or "notice", self.check.text))
+            text = self.check.text
+            kind = status_in([text]) or ("skipped" if is_about_account(text) else "notice")
+            said.insert(0, (kind, text))
         return [(kind, text) for kind, text in said if kind in STATUSES]
 
     def state(self, bot: BotProfile, before: "Posts") -> State:

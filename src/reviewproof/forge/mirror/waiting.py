@@ -35,7 +35,6 @@ class Answer(Record):
     posts: Posts
     number: int
     seconds: float
-    finished: bool = True
 
 
 class NoAnswer(StepError):
@@ -81,7 +80,7 @@ class Waiter:
     def _look(self) -> tuple[Pull, Posts]:
         """Read the checks, then the posts, so that an ended check has all its posts in place."""
         api = self._mirror.api
-        checks = api.checks(self._open.commit) if self._bot.check else []
+        checks = api.forge.checks(self._open.commit) if self._bot.check else []
         pull = api.forge.pull(self._open.number, unmerged=True)
         assert pull is not None
         if pull.final != self._open.commit:
@@ -131,15 +130,14 @@ class Waiter:
     def _conclude(self, pull: Pull, posts: Posts, state: State) -> Answer:
         bot, limit = self._bot, f"{self._patience.timeout:g} s"
         self._refuse_company(pull)
-        if state in ("answered", "unsure", "begun") or posts.has_findings(bot):
-            seconds, finished = self._seconds(pull, posts), state != "working"
-            return Answer(posts=posts, number=pull.number, seconds=seconds, finished=finished)
+        if state in ("answered", "unsure", "begun"):
+            return Answer(posts=posts, number=pull.number, seconds=self._seconds(pull, posts))
         if posts.owes_findings(bot):
             message = f"{bot.name} reports findings that are not in {self._where}"
             raise NoAnswer("incomplete", "provider", message)
         if state == "working":
             message = f"{bot.name} began {self._where}, and did not finish in {limit}"
-            raise NoAnswer("timeout", "reviewer", message)
+            raise NoAnswer("timeout", "provider", message)
         notices = {kind for kind, _ in posts.notices(bot)}
         if "quota" in notices:
             raise NoAnswer("quota", "provider", f"{bot.name} is out of quota; see {self._where}")

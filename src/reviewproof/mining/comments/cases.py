@@ -1,15 +1,16 @@
 """From one PR to a case and its bots' reviews, or to the reason why there is none."""
 
 from collections import Counter, defaultdict
-from collections.abc import Set
+from collections.abc import Callable, Set
 from dataclasses import dataclass, field
 
 from reviewproof.forge.bots.coderabbit import without_release_notes
 from reviewproof.forge.bots.reviews import BotReader
-from reviewproof.forge.pulls import Pull, Repository, Thread, review_times, text_at
+from reviewproof.forge.pulls import Check, Pull, Repository, Thread, review_times, text_at
 from reviewproof.forge.speakers import Pseudonyms, Roles, same
 from reviewproof.git import Clone
 from reviewproof.mining.comments import rules
+from reviewproof.mining.comments.bots import with_checks, with_earlier_threads
 from reviewproof.mining.comments.history import History, excerpt
 from reviewproof.records import Case, Change, Comment, Review, case_id
 from reviewproof.records.mining import MinedPull
@@ -54,7 +55,13 @@ class CaseMaker:
         reasons = Counter(self._not_ground_truth(pull, thread) or reason for thread in pull.threads)
         return Mined(_record(pull, reasons).model_copy(update={"reason": reason, "detail": detail}))
 
-    def make(self, pull: Pull, clone: Clone, missing: Set[str]) -> Mined:
+    def make(
+        self,
+        pull: Pull,
+        clone: Clone,
+        missing: Set[str],
+        checks_of: Callable[[str], list[Check] | None],
+    ) -> Mined:
         """`missing` holds the commits that the clone lacks."""
         if pull.final in missing:
             return self.dropped(pull, NO_COMMIT, f"the final commit, {pull.final}")
@@ -82,6 +89,11 @@ class CaseMaker:
             pull.summaries,
             lambda account: self.roles.is_bot(account) and not same(account, pull.author),
         )
+        reviews = with_checks(reviews, self.bots.profiles, pull, head, checks_of(head))
+        begun = review_times(threads)
+        before = {c for c, time in begun.items() if time < begun.get(head, time)} - missing
+        earlier = (thread for thread in threads if thread.commit in before and not thread.carried)
+        reviews = with_earlier_threads(reviews, self.bots.profiles, earlier, head, history)
         return Mined(_record(pull, dropped).model_copy(update={"case": case.id}), case, reviews)
 
     def _not_ground_truth(self, pull: Pull, thread: Thread) -> str | None:
@@ -118,8 +130,9 @@ class CaseMaker:
                 addressed=history.addressed(thread),
             )
             comments.append(comment)
-        issues = tuple(i.model_copy(update={"body": names.text(i.body)}) for i in pull.issues)
         reviewed = review_times(pull.threads).get(head) or threads[0].time or pull.merged_at
+        then = filter(None, (issue.at(reviewed) for issue in pull.issues))
+        issues = tuple(i.model_copy(update={"body": names.text(i.body)}) for i in then)
         title = text_at(reviewed, pull.earlier_titles, pull.title)
         description = text_at(reviewed, pull.earlier_descriptions, pull.description)
         shown = pull.description if description is None else description

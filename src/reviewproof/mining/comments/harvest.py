@@ -2,6 +2,7 @@
 
 import logging
 import re
+import threading
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -10,7 +11,7 @@ from functools import cached_property
 from pydantic_core import to_json
 
 from reviewproof.forge.client import reading_answers
-from reviewproof.forge.pulls import Forge, ForgeError, Listed, Pull
+from reviewproof.forge.pulls import Check, Forge, ForgeError, Listed, Pull
 from reviewproof.git import Clone, Clones, GitError
 from reviewproof.git.bundle import bundle_of
 from reviewproof.mining.comments.cases import NO_COMMIT, NO_THREADS, CaseMaker, Mined
@@ -36,6 +37,8 @@ class Harvester:
         self._jobs = jobs
         self._failures = 0
         self._warned = False
+        self._may_read_checks = True
+        self._asking = threading.Lock()
         if clones.repos is not None:  # a missing clone is reported before any work
             clones.users(maker.repository.name)
 
@@ -120,9 +123,20 @@ class Harvester:
             )
         return self._clone.lacking(missing)
 
+    def _checks(self, commit: str) -> list[Check] | None:
+        with self._asking, reading_answers():
+            try:
+                return self._forge.checks(commit) if self._may_read_checks else None
+            except ForgeError as error:
+                if error.kind != "forbidden":
+                    raise
+                self._may_read_checks = False
+                log.warning("the token can't read checks, so bots that answer there are left out")
+                return None
+
     def _make(self, pull: Pull, missing: set[str]) -> Mined:
         try:
-            mined = self._maker.make(pull, self._clone, missing)
+            mined = self._maker.make(pull, self._clone, missing, self._checks)
             to_json([mined.case, mined.reviews])  # text that can't be stored spoils this PR alone
             if mined.case:
                 mined = replace(mined, bundle=bundle_of(mined.case, self._clone))

@@ -186,7 +186,8 @@ class GitHubMirror(Mirror, GitHub):
 
     def answer(self, request):
         if request.path == "/api/graphql":
-            self._step(self.project.pulls[request.json["variables"]["number"]])
+            if number := request.json["variables"].get("number"):
+                self._step(self.project.pulls[number])
             return super().answer(request)
         url = urlsplit(request.path)
         path, body = url.path.removeprefix("/api/v3"), request.text and request.json

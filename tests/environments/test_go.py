@@ -118,8 +118,9 @@ def test_modules_are_downloaded_once_and_an_outage_is_a_fault(request_for, tmp_p
         with pytest.raises(StepError, match="did not download"):
             next(candidates("go", request))
     with Loopback(lambda asked: (200, served[asked.path.rpartition(".")[2]])) as proxy:
-        monkeypatch.setenv("GOPROXY", proxy.url)
+        monkeypatch.setenv("GOPROXY", proxy.url.replace("//", "//me:dummy-012345@"))
         environment = next(candidates("go", request))
+    assert all(asked.headers["Authorization"] for asked in proxy.requests)
     assert environment.info.packages == (f"{name}@v1.0.0",)
     (source,) = GO.edited("max(one.N, len(prices))").values()
     fix = {GO.source: source.replace("\n\n", f'\nimport "{name}"\n', 1)}

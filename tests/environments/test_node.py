@@ -150,7 +150,7 @@ def test_a_registry_that_is_down_is_a_fault_and_a_missing_package_is_not(
     variables = {"npm_config_fetch_retries": "0"}
     request = request_for(tmp_path, sandbox, files, variables=variables)
     with Loopback(lambda _: (status, {})) as registry:
-        monkeypatch.setenv("npm_config_registry", registry.url)
+        monkeypatch.setenv("npm_config_registry", registry.url.replace("//", "//me:dummy-012345@"))
         with pytest.raises(StepError, match="did not answer"):
             next(candidates("javascript", request))
         status = 401
@@ -160,6 +160,7 @@ def test_a_registry_that_is_down_is_a_fault_and_a_missing_package_is_not(
         failure = next(candidates("javascript", request))
     assert isinstance(failure, BuildFailure)
     assert "404" in failure.reason
+    assert all(asked.headers["Authorization"] for asked in registry.requests)
 
 
 @pytest.mark.parametrize(

@@ -53,3 +53,9 @@ def test_a_missing_or_mangled_token(monkeypatch, token):
     monkeypatch.setenv("GITHUB_TOKEN", token)
     with pytest.raises(SetupError, match="GITHUB_TOKEN"):
         parse_address("a/b").token()
+
+
+def test_a_token_travels_unencrypted_only_to_an_api_url_that_says_so():
+    repo, plain = "http://gitlab.acme.example/a/b", "http://gitlab.acme.example/api/v4"
+    assert parse_address(repo).api_url == plain.replace("http", "https")
+    assert parse_address(repo, plain).api_url == plain

@@ -1,6 +1,5 @@
 """From what a user types to a forge, its API and a repository."""
 
-import logging
 import os
 import re
 from dataclasses import dataclass
@@ -10,8 +9,6 @@ from urllib.parse import SplitResult, urlsplit
 from reviewproof.records import Change
 from reviewproof.util import secrets
 from reviewproof.util.errors import InputError, MissingKey, SetupError
-
-log = logging.getLogger(__name__)
 
 ForgeKind = Literal["github", "gitlab"]
 
@@ -63,7 +60,7 @@ def parse_address(text: str, api_url: str | None = None, kind: ForgeKind | None 
         raise InputError("name the repository as owner/name, or give its URL")
     root = api or site or urlsplit(f"https://{secrets.forge_host(kind) or f'{kind}.com'}")
     if root.scheme == "http" and root.hostname not in ("127.0.0.1", "localhost", "::1"):
-        log.warning("%s is not HTTPS, so the token travels unencrypted", root.hostname)
+        root = api or root._replace(scheme="https")  # only `api_url` sends a token unencrypted
     return Address(kind, _endpoint(kind, root), repo, int(pull[1]) if pull else None)
 
 

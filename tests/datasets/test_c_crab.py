@@ -3,7 +3,7 @@ import zipfile
 
 import pytest
 
-from reviewproof.datasets.c_crab import walk
+from reviewproof.datasets import archives
 from reviewproof.datasets.exchange import import_swe_care
 from reviewproof.datasets.import_c_crab import import_c_crab
 from reviewproof.records import Review
@@ -164,7 +164,7 @@ def test_limits_on_archives(tmp_path, monkeypatch):
     deep = zipped({"testgen_combined.zip": zipped({"testgen_combined.zip": zipped({})})})
     with pytest.raises(InputError, match="nested more than 2 deep"):
         import_c_crab(write_files(tmp_path, {"deep.zip": deep}) / "deep.zip", tmp_path / "bench")
-    monkeypatch.setattr(walk, "MAX_UNPACKED_BYTES", 100)
+    monkeypatch.setattr(archives, "MAX_UNPACKED_BYTES", 100)
     with pytest.raises(InputError, match="unpacks past the limit"):
         imported(tmp_path)
 

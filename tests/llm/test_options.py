@@ -4,6 +4,7 @@ import pytest
 
 from reviewproof.contracts import Services
 from reviewproof.llm import open_model, same_model, same_vendor
+from reviewproof.llm.identity import vendor_of
 from reviewproof.util.budget import Budget
 from reviewproof.util.errors import InputError, SetupError
 from tests.support.model_server import KEY, ModelServer
@@ -56,7 +57,11 @@ def test_a_key_with_a_pasted_stray_character_is_refused(monkeypatch):
 def test_openai_itself_is_asked_through_responses(monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
     model = open_model("openai:gpt-4o", Services())
-    assert (model.settings["api"], model.window, model.vendor) == ("responses", 128_000, "openai")
+    assert (model.settings["api"], model.window, vendor_of(model.name)) == (
+        "responses",
+        128_000,
+        "openai",
+    )
     assert KEY not in str(model.settings)
 
 
@@ -64,7 +69,7 @@ def test_a_table_gives_a_model_a_short_name(url):
     tables = {"local": {"spec": "openai:qwen3:8b", "url": f"{url}/", "max-tokens": 100}}
     services = Services(models=tables)
     model = open_model("local", services)
-    assert (model.name, model.vendor, model.room) == ("qwen3:8b", "alibaba", 32_668)
+    assert (model.name, vendor_of(model.name), model.room) == ("qwen3:8b", "alibaba", 32_668)
     assert model.settings["url"] == url
     warmer = open_model({"spec": "local", "temperature": 1}, services)
     assert warmer.settings == model.settings | {"temperature": 1}

@@ -90,8 +90,13 @@ def url(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def crab_url(c_crab, tmp_path_factory):
-    return saved(load_report(c_crab), tmp_path_factory.mktemp("crab"))
+def crab(c_crab):
+    return load_report(c_crab)
+
+
+@pytest.fixture(scope="module")
+def crab_url(crab, tmp_path_factory):
+    return saved(crab, tmp_path_factory.mktemp("crab"))
 
 
 @pytest.fixture(scope="module")
@@ -189,9 +194,9 @@ def test_filters(visit, url, sources_url):
     assert shown(visit(f"{url}#missed=gone&case=gone")) == "4 of 4"
 
 
-def test_each_figure_leads_to_the_problems_behind_it(visit, crab_url, c_crab):
-    page, result = visit(crab_url), load_report(c_crab)
-    sizes = {part.value: part.oracles for part in result.breakdowns["category"]}
+def test_each_figure_leads_to_the_problems_behind_it(visit, crab_url, crab):
+    page = visit(crab_url)
+    sizes = {part.value: part.oracles for part in crab.breakdowns["category"]}
     assert sizes == {
         "functional correctness": 152,
         "maintainability": 48,
@@ -229,9 +234,9 @@ def test_the_address_holds_the_filter_and_the_case(visit, martian_url):
     expect(colleague).to_have_url(page.url)
 
 
-def test_search(visit, crab_url, c_crab):
+def test_search(visit, crab_url, crab):
     page = visit(crab_url)
-    longest = max(load_report(c_crab).results.rows, key=lambda row: len(row.comment.text))
+    longest = max(crab.results.rows, key=lambda row: len(row.comment.text))
     for text, case in {
         "sympy/sympy": "sympy__sympy-",
         "OpenHands#8343": "All-Hands-AI__OpenHands-8343@",
@@ -363,3 +368,10 @@ def test_a_long_text_is_cut_in_the_middle(tmp_path):
     html = render(Board(tmp_path, 1).add("a", "P", fix=Fix(patch=patch)).report(), "html")
     assert all(part in html for part in ("+first", "characters cut", "+last"))
     assert len(html) < 2 * evidence.LONGEST
+
+
+def test_the_bar_of_the_human_control_is_explained(tmp_path):
+    board, said = Board(tmp_path, 2).add("a", "PF"), "is no reviewer: it shows about the most"
+    assert said not in render(board.report(), "html")
+    html = render(board.control("human", "PP").report(), "html")
+    assert said in html and ">the fixer, told the answers<" in html

@@ -17,7 +17,17 @@ from tests.support.outside import program
 
 PATIENCE = 90  # seconds; only a test that fails waits so long
 expect.set_options(timeout=PATIENCE * 1000)
+# Each new context would start two more renderers, for the address bar's pop-ups. The flag takes
+# the place of Playwright's own, so what matters of its list follows them.
+_FEATURES_OFF = (
+    "WebUIOmniboxPopup,WebUIOmniboxAimPopup,SpareRendererForSitePerProcess,"
+    "AimEnabled,AvoidCorsURLLoaderRestartOnRedirect,AvoidUnnecessaryBeforeUnloadCheckSync,"
+    "DestroyProfileOnBrowserClose,HttpsFirstBalancedModeAutoEnable,HttpsUpgrades,LensOverlay,"
+    "MediaRouter,NetworkTimeServiceQuerying,OptimizationHints,PaintHolding,PreconnectToSearch,"
+    "ThirdPartyStoragePartitioning"
+)
 _QUIET = [
+    f"--disable-features={_FEATURES_OFF}",
     "--disable-gpu",
     "--disable-quic",
     "--no-first-run",

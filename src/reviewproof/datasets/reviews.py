@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path, PurePosixPath
 
-from reviewproof.datasets.c_crab.walk import walk_bytes
+from reviewproof.datasets.archives import walk_bytes
 from reviewproof.datasets.checkout_root import absolute_paths, root_among, root_from_files
 from reviewproof.datasets.reviews_collector import reviews_from_result
 from reviewproof.formats import ToolFailed, read_findings

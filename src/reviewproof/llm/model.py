@@ -10,7 +10,6 @@ from reviewproof.contracts import Services, Spec
 from reviewproof.llm.answers import BadAnswer, read_answer
 from reviewproof.llm.command import CommandTransport
 from reviewproof.llm.endpoint import Endpoint, find_endpoint
-from reviewproof.llm.identity import vendor_of
 from reviewproof.llm.messages import Reply, Request, Tokens, Transport, Turn, turn_text
 from reviewproof.llm.options import ModelOptions, ModelSpec, read_options
 from reviewproof.llm.prices import Prices
@@ -63,9 +62,7 @@ class Model:
         self._budget = services.budget
         self._fault: Fault = fault
         self._prices = Prices(options, endpoint)
-        self.rates = self._prices.rates
         self.name = options.name or (endpoint.model if endpoint else f"cmd:{options.argument}")
-        self.vendor = vendor_of(self.name)
         self.confined = endpoint is not None
         self.window = options.window or self._prices.window or DEFAULT_WINDOW
         self.room = self.window - (options.max_tokens or min(_ANSWER_ROOM, self.window // 4))

@@ -18,13 +18,13 @@ from reviewproof.llm import ModelSpec, Request, example_spec, open_model
 from reviewproof.llm.options import read_options
 from reviewproof.mining.mine import MineOptions, read_repository
 from reviewproof.records.journal import Journal
+from reviewproof.trials.estimates import AGENT_PROVIDERS
 from reviewproof.util.errors import InputError
 from reviewproof.workflows.survey import forge_url
 
 _QUESTION = Request("", ["Answer with the one word OK."])
 _AT_ONCE = {"retries": 0, "timeout": 60}
 _TAKE_A_MODEL = ("llm", "agent", "judge", "match", "usefulness")
-_TOOLS = {"claude-code": "anthropic", "codex": "openai", "pr-agent": "openai"}  # their providers
 
 
 def online_checks(config: Config) -> Iterator[tuple[str, Callable[[], str]]]:
@@ -65,7 +65,7 @@ def _models(config: Config, specs: list[Spec]) -> Iterator[ModelSpec]:
             judges = options.get("judges")
             named += [spec.argument or options.get("model")]
             named += judges if isinstance(judges, list | tuple) else [judges]
-        elif spec.kind in _TOOLS:
+        elif spec.kind in AGENT_PROVIDERS:
             named.append(_model_behind(spec))
         judge = options.get("judge")
         named.append(judge.get("model") if isinstance(judge, Mapping) else judge)
@@ -76,8 +76,9 @@ def _model_behind(tool: Spec) -> ModelSpec:
     """Where the tool chooses its model, or knows it by an alias, a current one tries the key."""
     name = tool.argument or str(tool.options.get("model", ""))
     if not name.startswith(("openai:", "anthropic:")):
+        provider = AGENT_PROVIDERS[tool.kind]
         is_alias = not re.search(r"[-\d]", name)
-        name = example_spec(_TOOLS[tool.kind]) if is_alias else f"{_TOOLS[tool.kind]}:{name}"
+        name = example_spec(provider) if is_alias else f"{provider}:{name}"
     table = {key: tool.options[key] for key in ("url", "key_env") if key in tool.options}
     return {"spec": name, **table, **({"api": "responses"} if tool.kind == "codex" else {})}
 

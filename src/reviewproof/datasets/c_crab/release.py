@@ -8,7 +8,7 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, StringConstraints
 
-from reviewproof.datasets.c_crab.walk import walk
+from reviewproof.datasets.archives import walk
 from reviewproof.datasets.reviews_collector import reviews_from_result
 from reviewproof.datasets.swe_care_rows import case_from_row
 from reviewproof.records import Case, Funnel, FunnelStage, Repo, Review

@@ -24,12 +24,9 @@ class Stream:
                 number, size = _HEAD.unpack(head)
                 yield number, file.read(size)
 
-    def cut(self) -> None:
+    def close(self) -> None:
         """End the container's standard input, and any read in another thread."""
         with suppress(OSError):
             self.socket.shutdown(socket.SHUT_RDWR)
-
-    def close(self) -> None:
-        self.cut()
         self._attached._response.close()
         self.socket.close()

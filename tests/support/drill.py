@@ -153,7 +153,7 @@ class Drill:
     def check_no_process_is_left(self):
         with suppress(TimeoutError):
             until(lambda: not self.processes(), seconds=20)
-        assert self.processes() == {}
+        assert not (left := self.processes()), left
 
     def check_resumes(self, service, expected, *options):
         """It ends in the `expected` report, and does or pays for no stored step again."""

@@ -29,10 +29,7 @@ def printed_version(program: Program) -> str:
     with temporary_folder() as home:
         path = ":".join([*map(str, program.search_path), SYSTEM_PATH])
         argv, env = [str(program.path), "--version"], {"PATH": path, "HOME": str(home)}
-        try:
-            finished = run_process(argv, env=env, limits=Limits(seconds=60), cwd=home)
-        except OSError as error:
-            raise SetupError(f"{program.path} can't be started: {error.strerror}") from error
+        finished = run_process(argv, env=env, limits=Limits(seconds=60), cwd=home)
     return _version_from(finished, str(program.path))
 
 

@@ -115,7 +115,9 @@ class _Session(Session):
                 shutil.which("bwrap") or "bwrap",
                 *("--json-status-fd", str(status.fileno())),
                 *self._options(command),
-                "--",
+                # Not `--new-session`: the sandbox's first process must stay in the group that
+                # we kill, since `--die-with-parent` misses a death in its first moments.
+                *("--", shutil.which("setsid", path=SYSTEM_PATH) or "setsid"),
                 *under_rlimits(command.argv, command.limits),
             ]
             finished = run_process(
@@ -136,7 +138,7 @@ class _Session(Session):
         return [
             *("--unshare-all", "--unshare-user", "--cap-drop", "ALL"),
             *(["--share-net"] if command.network else []),
-            *("--die-with-parent", "--new-session", "--hostname", "sandbox"),
+            *("--die-with-parent", "--hostname", "sandbox"),
             *_system_options(),
             *("--proc", "/proc", "--ro-bind", "/proc/sys", "/proc/sys"),
             *("--dev", "/dev", *size, "--tmpfs", "/dev/shm", "--remount-ro", "/dev"),

@@ -41,22 +41,26 @@ def run_process(
 ) -> Finished:
     check_interrupted()
     started = time.monotonic()
-    with tempfile.TemporaryFile() as source:
+    gate, opener = os.pipe()
+    # The program starts only once it is watched. If we die before that, the gate's pipe just ends.
+    gated = ["/bin/sh", "-c", f'read -r _ < /dev/fd/{gate} && exec "$@"', "sh", *argv]
+    with tempfile.TemporaryFile() as source, os.fdopen(gate), os.fdopen(opener, "wb", 0) as go:
         source.write(stdin)
         source.seek(0)
-        with subprocess.Popen(
-            argv,
+        process = subprocess.Popen(
+            gated,
             stdin=source,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             env=env,
             cwd=cwd,
-            pass_fds=pass_fds,
+            pass_fds=[gate, *pass_fds],
             start_new_session=True,
-        ) as process:
+        )
+        with process, go, orphans.child(process, group=True):
             try:
-                with orphans.child(process, group=True):
-                    (out, err), stopped = _collect(process, started + limits.seconds, limits)
+                go.write(b"\n")
+                (out, err), stopped = _collect(process, started + limits.seconds, limits)
             finally:
                 _kill_group(process)
     return Finished(

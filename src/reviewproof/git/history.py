@@ -14,7 +14,7 @@ def pack_objects(clone: Clone, object_list: bytes, into: Path) -> None:
         return
     # git stages a pack in its own object folder, so work from ours and leave the clone untouched.
     with clone.scratch() as scratch:
-        args = ("pack-objects", "-q", "--window=1", "--delta-base-offset")
+        args = ("pack-objects", "-q", "--window=1", "--compression=1", "--delta-base-offset")
         git(scratch, *args, str(scratch / "objects/pack/pack"), stdin=object_list)
         for pack in (scratch / "objects/pack").iterdir():
             shutil.move(pack, into / pack.name)

@@ -158,9 +158,9 @@ class Installer:
             self._build.notes.append(f"{what} were installed one by one ({self._cause})")
             self._one_by_one(requirements)
 
-    def test_dependencies(self, project: Project) -> None:
+    def test_dependencies(self, requirements: Sequence[Requirement]) -> None:
         """Install the test requirements that have wheels. Compiling others takes too long."""
-        wanted = [r for r in project.test_requirements if r.name != "pytest"][:_MOST_ONE_BY_ONE]
+        wanted = [r for r in requirements if r.name != "pytest"][:_MOST_ONE_BY_ONE]
         install = ("pip", "install", "--only-binary=:all:", *self._dated)
         if wanted and not self.uv(*install, *self._named(*wanted)).ok:
             left = [r.name for r in wanted if not self.uv(*install, *self._named(r)).ok]

@@ -18,7 +18,7 @@ from reviewproof.sandbox import SYSTEM_PATH, Command, Mount, Session
 # A statement that marks the running test as having reached this place, in `Reported.reached`.
 PROBE = 'getattr(__import__("builtins"), "_reviewproof_reached", int)({})'
 
-_OPTIONS = ("-v", "--tb=short", "-o", "junit_family=xunit2")
+_OPTIONS = ("-v", "-o", "junit_family=xunit2")
 # As c-CRAB runs them: the project's pytest configuration is ignored.
 _ORACLE_OPTIONS = ("-c", "/dev/null", "-p", "no:cacheprovider")
 # A project's `addopts` mostly ask for coverage, parallel runs and plugins that we don't load. Nor
@@ -90,7 +90,8 @@ class PytestRunner(Runner):
         arguments += _ORACLE_OPTIONS if job.is_oracle else _SUITE_OPTIONS
         arguments += ["--noconftest"] if job.is_oracle and not self.loads_conftest else []
         arguments += ["-x"] if job.until_failure else []
-        arguments += self._left_out if job.is_own else []
+        # pytest's own tracebacks parse each file in them, which can take longer than the tests.
+        arguments += ["--tb=native", *self._left_out] if job.is_own else ["--tb=short"]
         chosen = "" if job.tests is None else session.write("tests.json", json.dumps([*job.tests]))
         return self._pytest(session, arguments, bytecode, chosen)
 
@@ -119,7 +120,7 @@ class PytestRunner(Runner):
         with self.request.sandbox.open_empty() as session:
             test = session.write("test_warm_up.py", _WARM_UP)
             arguments = [test, f"--junitxml={test}.xml", *_ORACLE_OPTIONS, "--noconftest"]
-            session.run(self._pytest(session, arguments, bytecode, ""))
+            session.run(self._pytest(session, [*arguments, "--tb=short"], bytecode, ""))
 
     def _pytest(
         self, session: Session, arguments: list[str], bytecode: Mount, chosen: str

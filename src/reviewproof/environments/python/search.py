@@ -96,7 +96,7 @@ class _Search:
         if not self._request.is_from_history:
             return plan
         packages = self._packages_for(hints.imported_by_tests(self._request.checkout))
-        return replace(plan, packages=tuple(sorted(packages)), shared=True)
+        return replace(plan, for_tests=tuple(sorted(packages)), shared=True)
 
     def reader(
         self, interpreter: Interpreter, for_suite: Callable[[], Iterator[Interpreter]]

@@ -46,6 +46,7 @@ class Plan:
     day: date | None = None
     project: Project | None = None
     packages: tuple[str, ...] = ()  # what the oracles turn out to need
+    for_tests: tuple[str, ...] = ()  # what other tests import, and is installed if it has a wheel
     plugins: tuple[str, ...] = ()
     submodules: bool = False
     shared: bool = False  # by all commits that declare the same, unless the build makes code
@@ -67,7 +68,7 @@ def installation_for(request: BuildRequest, plan: Plan) -> Installation | BuildF
         sources = project.declarations if plan.shared else project.build_inputs
         repo = request.checkout.repo + request.checkout.gaps
         inputs += [repo, project.folder, sources, request.recipe]
-        inputs += [submodules(request) if plan.submodules else None]
+        inputs += [submodules(request) if plan.submodules else None, *plan.for_tests]
         inputs += [request.checkout.head if request.recipe.install else None]  # may read anything
     # A shared environment holds only pytest, and no repository has a say in where that is from.
     indexes = (project or Project(request)).indexes if project or plan.packages else Indexes()
@@ -172,7 +173,7 @@ class _Builder:
         if recipe.install:
             installer.recipe()
         else:
-            installer.test_dependencies(project)
+            installer.test_dependencies([*project.test_requirements, *from_index(plan.for_tests)])
             installer.dependencies(project, recipe.extras)
         installer.as_many_as_possible("missing modules", list(from_index(plan.packages)))
         if recipe.packages:

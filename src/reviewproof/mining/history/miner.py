@@ -127,6 +127,9 @@ class Miner:
             ran = found.run_own(suite)
             if with_status(ran, "passed") or any(t in failing for t in with_status(ran, "failed")):
                 return found, ran
+            if ran.finished.stopped:
+                self.slow_files.update(begun_last(ran, change.test_files))
+                self.postpone_if_slow(change)
             why = ran.problem or next((test.message for test in ran.tests), "no test ran")
             failure = failure or Dropped("tests run", "its tests do not pass here", why)
             # Another environment costs a build, and helps only if the tests could not start.
@@ -186,6 +189,12 @@ def as_texts(files: Mapping[str, bytes | None]) -> dict[str, str] | None:
 
 def with_status(ran: Ran, status: str) -> list[str]:
     return [name for name, test in ran.by_id.items() if test.status == status]
+
+
+def begun_last(ran: Ran, files: Sequence[str]) -> list[str]:
+    """The file in which a run was stopped. All of them, if its output doesn't tell."""
+    places = {file: ran.finished.stdout.rfind(file) for file in files}
+    return [file for file in files if places[file] == max(places.values())]
 
 
 def by_file(tests: Sequence[str], files: Sequence[str]) -> Tests:

@@ -17,7 +17,7 @@ from reviewproof.git import Clone
 from reviewproof.git.bundle import Bundle, BundledClone
 from reviewproof.git.rewrite import rewritten
 from reviewproof.mining.history.change import MergedChange
-from reviewproof.mining.history.drops import Dropped
+from reviewproof.mining.history.drops import Dropped, Postponed
 from reviewproof.mining.history.edited_tests import edited_tests
 from reviewproof.mining.history.miner import (
     MOST_TESTS,
@@ -46,6 +46,7 @@ from reviewproof.util.files import remove_tree
 
 MOST_LINES = 1500
 MOST_FILES = 60
+_FEW_STATEMENTS = 3  # about half give no case, and each change costs a run of the visible tests
 _MOST_MISSES = 5  # faults of one change that are run and not kept, and one more for each that is
 # Where a visible test reaches a fault of these kinds, it nearly always fails.
 _BLUNT = {"inverted condition", "swapped arguments", "wrong variable", "wrong result"}
@@ -73,6 +74,8 @@ def plant(miner: Miner, change: MergedChange, fates: Counter[str]) -> MinedChang
         raise Dropped("with tests", "its code may stand elsewhere in the history")
     miner.postpone_if_slow(change)
     written = choosing.fair_candidates(change, choosing.written_faults(change), fates)
+    if miner.postpones and len({candidate.probe for candidate in written}) <= _FEW_STATEMENTS:
+        raise Postponed
     proposed = choosing.fair_candidates(change, proposed_faults(miner, change), fates)
     seed = f"{miner.options.seed} {change.merged.commit}"
     if not (candidates := [*proposed, *choosing.spread(written, seed)]):
@@ -228,7 +231,10 @@ class _Planter:
 
     @cached_property
     def _own_tests(self) -> list[str]:
+        """Those that fail without the change. Where many could, only those that meet a probe."""
         passing = with_status(self._new, "passed")
+        if self._edited is None:
+            passing = [test for test in passing if self._new.by_id[test].reached] or passing
         return needing_the_change(self._runner, passing, self._files, self._change.revert)
 
     def _keep(self, candidate: Candidate, catching: Sequence[str]) -> str:

@@ -11,7 +11,7 @@ from reviewproof.environments.junit import Reported
 from reviewproof.environments.runner import Runner
 from reviewproof.environments.steering import is_test_file
 from reviewproof.mining.history.change import MergedChange
-from reviewproof.mining.history.miner import Miner, by_file
+from reviewproof.mining.history.miner import Miner, begun_last, by_file
 from reviewproof.mining.history.syntax import language_of
 
 _MOST_STOPS = 3
@@ -21,15 +21,15 @@ _GUESSED_SECONDS = 2  # the most that is assumed of a file that has not run
 
 @dataclass(frozen=True)
 class Passing:
-    """The tests that passed, with the probes that each reached, and the files that were run."""
+    """The tests that passed, with the probes that each reached, and the files that hold them."""
 
     tests: tuple[Reported, ...] = ()
     files: tuple[str, ...] = ()
 
     @staticmethod
     def of(ran: Ran, files: Sequence[str]) -> "Passing":
-        passed = (test for test in ran.by_id.values() if test.status == "passed")
-        return Passing() if ran.problem else Passing(tuple(passed), tuple(files))
+        passed = {name: test for name, test in ran.by_id.items() if test.status == "passed"}
+        return Passing(tuple(passed.values()), tuple(by_file([*passed], files)))
 
 
 def other_test_files(change: MergedChange, paths: Sequence[str], done: Sequence[str]) -> list[str]:
@@ -57,9 +57,8 @@ def run_files(
     """Run the files whole, and note what each would take on an idle machine."""
     slowdown = miner.slowdown
     ran = runner.run_own(Suite(files, placed=placed, seconds=seconds * slowdown))
-    if ran.finished.stopped:  # by the file that was begun last, if the output tells
-        last = max(ran.finished.stdout.rfind(file) for file in files)
-        miner.seconds |= {f: seconds for f in files if ran.finished.stdout.rfind(f) == last}
+    if ran.finished.stopped:
+        miner.seconds |= dict.fromkeys(begun_last(ran, files), seconds)
         return ran
     tests, held = ran.by_id, by_file([*ran.by_id], files)
     own = {file: sum(tests[test].seconds for test in held.get(file, ())) for file in files}

@@ -264,6 +264,18 @@ def test_commits_of_one_half_year_share_a_build_unless_they_declare_otherwise(
 
 
 @pytest.mark.slow
+def test_what_other_tests_import_is_installed_for_history_but_never_compiled(ask, index):
+    source = {"filename": "heavy-1.0.tar.gz", "url": "/files/heavy-1.0.tar.gz", "hashes": {}}
+    index.releases["heavy"] = [source | {"upload-time": "2019-06-01T12:00:00Z"}]
+    files = project(more='[project.optional-dependencies]\nshiny = ["till", "heavy"]\n')
+    files["test_other.py"] = "import heavy\nimport till\n"
+    test = oracle("def test():\n    pass\n", source="planted", tests={"test_oracle.py": ()})
+    environment = first(ask(files, [test]))
+    assert "till==1.0" in environment.info.packages and "left out: heavy" in notes(environment)
+    assert source["url"] not in index.requests
+
+
+@pytest.mark.slow
 def test_a_fixers_shell_imports_the_project_and_its_packages_and_adds_nothing_to_the_fix(ask):
     request = ask(project("till"))
     dependencies = first(request).dependencies()

@@ -1,7 +1,9 @@
 """The model layer over each real wire protocol."""
 
+import json
 import threading
 import time
+from functools import partial
 
 import pytest
 from pydantic import BaseModel, Field
@@ -218,3 +220,30 @@ def test_calls_from_threads_overlap():
         for thread in threads:
             thread.join()
     assert sorted(scores) == [0, 0.25, 0.5, 0.75]
+
+
+@pytest.mark.parametrize(
+    ("words", "read", "options", "is_cut"),
+    [
+        (3000, 4096, {}, True),
+        (3000, 2050, {}, True),
+        (9000, 3000, {}, True),
+        (3000, 3700, {}, False),
+        (1000, 4096, {}, False),
+        (3000, 4096, {"window": 32768}, False),
+    ],
+)
+def test_a_prompt_that_a_local_server_cut_is_no_miss(words, read, options, is_cut):
+    message = {"role": "assistant", "content": '{"score": 0.5}'}
+    body = {
+        **{"id": "1", "object": "chat.completion", "created": 1, "model": "local"},
+        "choices": [{"index": 0, "message": message, "finish_reason": "stop"}],
+        "usage": {"prompt_tokens": read, "completion_tokens": 5, "total_tokens": read + 5},
+    }
+    with ModelServer(Raw(json.dumps(body))) as server:
+        model = open_model({"spec": server.spec("local"), **options}, Services(), fault="reviewer")
+        asking = partial(model.ask, "word " * words, Rating, Journal())
+        if is_cut:
+            assert failure(asking) == ("cut-prompt", "provider")
+        else:
+            assert asking() == Rating(score=0.5)

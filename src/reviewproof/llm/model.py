@@ -148,6 +148,13 @@ class Model:
             journal.log(f"no answer: {error.kind}", error.message)
             raise
         record(reply, "answer")
+        is_window_known = self._options.window or self._prices.window
+        if reply.tokens and not is_window_known and _was_cut(request, reply.tokens.input):
+            message = (
+                f"{self.name} read only {reply.tokens.input:,} tokens of a longer prompt; give its "
+                "server a larger context (OLLAMA_CONTEXT_LENGTH), and set `window` to the same"
+            )
+            raise StepError("cut-prompt", "provider", message)
         return reply
 
     def check_ending(self, reply: Reply) -> None:
@@ -159,8 +166,8 @@ class Model:
 
     def cost_of(self, request: Request, reply: Reply) -> float | None:
         """What a call counts for against limits. Without token counts, it goes by the text."""
-        sent = count_tokens(request.system + "".join(map(turn_text, request.turns)))
-        return self._prices.dollars(reply.tokens or Tokens(sent, count_tokens(turn_text(reply))))
+        guess = Tokens(_size(request), count_tokens(turn_text(reply)))
+        return self._prices.dollars(reply.tokens or guess)
 
     def _charge(self, request: Request, reply: Reply) -> Usage:
         dollars = self.cost_of(request, reply)
@@ -215,3 +222,17 @@ def _summary(usage: Usage) -> str:
     if usage.input_tokens is None:
         return cost
     return f"{usage.input_tokens} tokens in, {usage.output_tokens} out, {cost}"
+
+
+def _size(request: Request) -> int:
+    return count_tokens(request.system + "".join(map(turn_text, request.turns)))
+
+
+def _was_cut(request: Request, read: int) -> bool:
+    """Whether a server silently dropped part of the prompt, to go by the tokens that it `read`.
+
+    Ollama cuts a prompt to its context or to half of it, give or take two tokens. Dropped turns
+    show only as a count that is far too low.
+    """
+    sent, is_round = _size(request), any(abs(read - 2**power) <= 2 for power in range(11, 16))
+    return (is_round and sent > read) or (read > 2000 and sent > 3 * read)

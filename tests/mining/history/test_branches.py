@@ -10,6 +10,7 @@ from reviewproof.mining.history.change import MergedChange
 from reviewproof.mining.history.drops import Dropped
 from reviewproof.mining.history.escaped.fixes import asks_for_new_words, check_is_a_fix
 from reviewproof.records import Recipe
+from reviewproof.store import Benchmark
 from tests.support.history import DISCOUNT, Library
 from tests.support.repos import Repo
 
@@ -60,6 +61,22 @@ def test_a_bug_is_traced_into_a_release_branch_and_not_to_a_line_that_was_touche
     assert traced.dropped == {"the fix mends older code than the change's": 1}
     (case,) = (tmp_path / "bench/cases").iterdir()
     assert case.name.endswith(library.commits["limit"][:7])
+
+
+@pytest.mark.slow
+def test_a_larger_change_is_planted_in_before_a_newer_small_one(sandbox, tmp_path):
+    library = Library(tmp_path / "acme/shop")
+    bands = "".join(f"    if weight < {n}0:\n        return {n}\n" for n in range(1, 5))
+    library.replace("def label(", f"def band(weight):\n{bands}    return 5\n\n\ndef label(")
+    checks = (f"shop.band({n}0) == {n + 1}" for n in range(5))
+    library.step("large", "Sort parcels by weight", "band", *checks)
+    library.replace("def label(", "def is_bulk(count):\n    return count >= 50\n\n\ndef label(")
+    library.step("small", "Tell bulk orders", "bulk", "shop.is_bulk(50)")
+
+    options = MineOptions(source="planted", enough=1, variants=1, twins=0)
+    mine(str(library.path), tmp_path / "bench", CONFIG.model_copy(update={"jobs": 1}), options)
+    (case,) = Benchmark(tmp_path / "bench").cases()
+    assert case.change.title == "Sort parcels by weight"
 
 
 @pytest.mark.slow

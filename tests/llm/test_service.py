@@ -236,7 +236,10 @@ def test_calls_from_threads_overlap():
 def test_a_prompt_that_a_local_server_cut_is_no_miss(words, read, options, is_cut):
     message = {"role": "assistant", "content": '{"score": 0.5}'}
     body = {
-        **{"id": "1", "object": "chat.completion", "created": 1, "model": "local"},
+        "id": "1",
+        "object": "chat.completion",
+        "created": 1,
+        "model": "local",
         "choices": [{"index": 0, "message": message, "finish_reason": "stop"}],
         "usage": {"prompt_tokens": read, "completion_tokens": 5, "total_tokens": read + 5},
     }

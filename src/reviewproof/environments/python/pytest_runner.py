@@ -90,8 +90,9 @@ class PytestRunner(Runner):
         arguments += _ORACLE_OPTIONS if job.is_oracle else _SUITE_OPTIONS
         arguments += ["--noconftest"] if job.is_oracle and not self.loads_conftest else []
         arguments += ["-x"] if job.until_failure else []
-        # pytest's own tracebacks parse each file in them, which can take longer than the tests.
-        arguments += ["--tb=native", *self._left_out] if job.is_own else ["--tb=short"]
+        arguments += self._left_out if job.is_own else []
+        # For each failure, pytest's own tracebacks parse its files, and a project's can be huge.
+        arguments += ["--tb=short" if job.is_oracle else "--tb=native"]
         chosen = "" if job.tests is None else session.write("tests.json", json.dumps([*job.tests]))
         return self._pytest(session, arguments, bytecode, chosen)
 

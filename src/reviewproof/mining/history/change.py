@@ -72,6 +72,11 @@ class MergedChange:
         """The lines of code that were added or removed."""
         return sum(len(hunk.lines) for path in self.code for hunk in self.hunks.get(path, ()))
 
+    @property
+    def rewrites_tests(self) -> bool:
+        """Whether any line of a test file was removed or replaced."""
+        return any(hunk.old_count for path in self.test_files for hunk in self.hunks.get(path, ()))
+
     def added(self, path: str) -> set[int]:
         """The numbers of a file's new lines."""
         hunks = self.hunks.get(path, ())

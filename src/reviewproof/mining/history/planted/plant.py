@@ -73,6 +73,8 @@ def plant(miner: Miner, change: MergedChange, fates: Counter[str]) -> MinedChang
     if _UNDOES.search(change.title):
         raise Dropped("with tests", "its code may stand elsewhere in the history")
     miner.postpone_if_slow(change)
+    if miner.postpones and change.rewrites_tests:  # the old ones may fail, so none could be hidden
+        raise Postponed
     written = choosing.fair_candidates(change, choosing.written_faults(change), fates)
     if miner.postpones and len({candidate.probe for candidate in written}) <= _FEW_STATEMENTS:
         raise Postponed

@@ -59,6 +59,11 @@ class Checkout:
         return set().union(*map(self.clone.missing_blobs, filter(None, [self.head, self.base])))
 
     @property
+    def name(self) -> str:
+        """Its folder's path within any machine's cache of checkouts."""
+        return f"{self._repo_cache.name}/{self._folder.name}"
+
+    @property
     def _folder(self) -> Path:
         return self._repo_cache / f"{self.head}{self.gaps}"
 

@@ -130,14 +130,18 @@ def test_one_budget_holds_across_workers_and_the_next_run_goes_on(cluster, folde
 
 
 def test_a_case_goes_back_to_the_worker_that_has_it(cluster, folder):
-    cluster.staff("a", "b")
     till = Till(folder, 2)
+    # In each round a case runs alone, since Dask may move tasks off a busy worker.
+    rounds = [("a", 1), ("b", 2), ("ab", 1), ("ab", 2), ("ab", 2), ("ab", 1)]
     with Loopback(lambda _: (200, "echo '{\"findings\": []}'")) as service:
-        for name, cases in {"both": (), "first": ("*-1@*",), "second": ("*-2@*",)}.items():
-            reviewers = {name: calling(service)}
-            run(till.path, till.config(reviewers=reviewers, case=cases, cluster=cluster.address))
+        for number, (workers, pr) in enumerate(rounds):
+            cluster.staff(*workers)
+            reviewers = {"mine": calling(service) | {"version": str(number)}}
+            options = {"reviewers": reviewers, "case": (f"*-{pr}@*",)}
+            run(till.path, till.config(**options, cluster=cluster.address))
+    first, second = f"/{key_of('a')}/1", f"/{key_of('b')}/2"
     paths = [request.path for request in service.requests]
-    assert sorted(paths[:2]) == sorted(paths[2:])
+    assert paths == [first, second, first, second, second, first]
 
 
 def test_imported_reviews_are_fixed_and_a_reviewer_that_only_crashes_has_no_score(cluster, folder):

@@ -58,7 +58,7 @@ class ClusterExecutor:
         self._client.close()
 
     def _prepare_workers(self, tools: Sequence[Tool]) -> dict[str, set[str]]:
-        """The heads that each worker has checked out, and so has environments for."""
+        """The checkouts that each worker has, and so has environments for."""
         # Recipes go with each task, and the other tables belong to the driver's commands.
         unused = ("environments", "reviewers", "scorers", "mine", "build", "report")
         config = self._driver.config.model_copy(update={name: {} for name in unused})
@@ -78,7 +78,7 @@ class ClusterExecutor:
                 raise SetupError(f"worker {address}: {problem}")
         self._client.subscribe_topic(self._run, lambda event: log.warning("%s", event[1]))
         log.info("workers: %d%s", len(found), "" if found else "; waiting for one")
-        return {address: heads for address, (_, heads) in found.items()}
+        return {address: names for address, (_, names) in found.items()}
 
     def cores(self) -> int:
         """Raises Stopped once the scheduler is gone, or no fit worker has come in time."""
@@ -158,7 +158,7 @@ class ClusterExecutor:
     def _place(self, case: Case, checkout: Checkout) -> tuple[Origin, Any]:
         """Put the case on one worker. Dask then prefers that worker for the tasks that read it."""
         if case.id not in self._cases:
-            known = [address for address, heads in self._cached.items() if checkout.head in heads]
+            known = [address for address, names in self._cached.items() if checkout.name in names]
             key = f"case-{uuid.uuid4().hex}"
             where = {"workers": known, "allow_other_workers": True} if known else {}
             placed = self._client.submit(Case.model_validate, case, key=key, **where)

@@ -236,10 +236,10 @@ def _candidate(
 
 
 def inspect(run: str, dask_worker: Any) -> tuple[str | None, set[str]]:
-    """Why the worker is unfit, if it is, and the heads that its cache holds."""
+    """Why the worker is unfit, if it is, and the names of the checkouts in its cache."""
     plugin: Preparation = dask_worker.plugins[run]
     cached = () if plugin.problem else plugin.machine.cache.glob("checkouts/*/[0-9a-f]*")
-    return plugin.problem, {path.name for path in cached}
+    return plugin.problem, {f"{path.parent.name}/{path.name}" for path in cached}
 
 
 async def receive_pack(

@@ -86,6 +86,13 @@ def test_the_workspace_is_a_private_layer_over_its_sources(box, layer, tmp_path,
     assert list(box.work.iterdir()) == []
 
 
+@pytest.mark.parametrize("count", [2, 6])
+def test_layers_may_be_many_and_have_long_paths(box, tmp_path, count):
+    layers = [folder(tmp_path / (str(n) * 200), top=str(n)) for n in range(count)]
+    with box.open(layers, "discard") as session:
+        assert session.run(sh("cat top")).stdout == str(count - 1)
+
+
 def test_a_big_workspace_is_not_copied_for_an_overlay_and_in_place_writes_through(box, layer):
     with box.open([layer], "discard") as session:
         assert session.run(sh("cat kept; echo new > kept")).stdout == "low"

@@ -37,7 +37,7 @@ def test_an_environment_is_built_in_the_default_image(container, tmp_path, monke
         index.add("till", "1.0", "2019-06-01")
         index.add("till", "2.0", "2025-06-01")
         environment = next(candidates("python", request))
-    assert "Python 3.11 stands in for" in environment.info.notes[0]
+    assert "stands in for 3.10" in environment.info.notes[0]
     assert environment.run(test, "").outcome == "failed"
     assert environment.run(test, patch_for(request, {"shop.py": "PRICE = 2\n"})).outcome == "passed"
 

@@ -95,7 +95,7 @@ class Container(Sandbox):
         with self._session_folder() as folder:
             if changes == "in-place":
                 workspace = in_place(*layers)
-            elif self.overlays and can_overlay([*layers, folder]):
+            elif self.overlays and can_overlay(self.engine, layers, folder):
                 workspace = overlaid(self.engine, chosen, layers, folder)
             else:
                 workspace = copied(layers, folder)

@@ -1,5 +1,6 @@
 """The ways to give a container its workspace. Each yields part of a host configuration."""
 
+import os
 import re
 import uuid
 from collections.abc import Iterator, Sequence
@@ -15,6 +16,9 @@ from reviewproof.sandbox.copies import copy_layers
 
 Options = dict[str, Any]
 
+# Podman runs mount(8), which from util-linux 2.39 refuses a longer value (util-linux#2287).
+_PODMAN_OPTION_BYTES = 255
+
 
 def bind(source: Path, target: str, *, writable: bool) -> Options:
     source = source.resolve()
@@ -29,9 +33,17 @@ def copied(layers: Sequence[Path], folder: Path) -> AbstractContextManager[Optio
     return in_place(copy_layers(layers, folder / "workspace"))
 
 
-def can_overlay(paths: Sequence[Path]) -> bool:
-    """Whether the paths fit in an engine's mount options, which have no escapes."""
-    return not any(re.search(r"""[,:\\"]""", str(path.resolve())) for path in paths)
+def can_overlay(engine: Engine, layers: Sequence[Path], folder: Path) -> bool:
+    """Whether the paths fit in the engine's mount options, which have no escapes."""
+    longest = max(len(os.fsencode(value)) for value in _places(layers, folder).values())
+    is_too_long = engine.product == "Podman" and longest > _PODMAN_OPTION_BYTES
+    return not is_too_long and not re.search(r"""[,:\\"]""", str(folder))
+
+
+def _places(layers: Sequence[Path], folder: Path) -> dict[str, str]:
+    """An overlay's folders. The layers go by short links, numbered from the top."""
+    lower = ":".join(f"{folder}/{number}" for number in range(len(layers)))
+    return {"lowerdir": lower, "upperdir": f"{folder}/upper", "workdir": f"{folder}/work"}
 
 
 @contextmanager
@@ -41,8 +53,9 @@ def overlaid(
     """A volume that the engine mounts as an overlay, while a container uses it."""
     for name in ("upper", "work"):
         (folder / name).mkdir()
-    lower = ":".join(str(layer.resolve()) for layer in reversed(layers))
-    options = f"lowerdir={lower},upperdir={folder}/upper,workdir={folder}/work"
+    for number, layer in enumerate(reversed(layers)):
+        (folder / str(number)).symlink_to(layer.resolve())
+    options = ",".join(f"{name}={value}" for name, value in _places(layers, folder).items())
     options += ",userxattr" if engine.is_rootless else ""
     volume = f"reviewproof-{uuid.uuid4().hex}"
     try:

@@ -2,13 +2,14 @@
 
 import socket
 import sys
+from contextlib import ExitStack
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from reviewproof.sandbox.network.endpoints import endpoints_of
-from reviewproof.sandbox.network.proxy import MAX_HEAD_BYTES, Proxy
+from reviewproof.sandbox.network.proxy import MAX_CONNECTIONS, MAX_HEAD_BYTES, Proxy
 from reviewproof.sandbox.network.run import Access, Endpoint, parse_endpoints
 from reviewproof.util.errors import InputError
 from tests.support.loopback import Loopback
@@ -92,6 +93,25 @@ def test_a_tunnel_carries_bytes_untouched(servers, model_host):
     assert answer.startswith("HTTP/1.1 200 OK\r\n\r\nHTTP/1.0 200")
     (request,) = allowed.requests
     assert (request.text == body, request.headers["Proxy-Mark"]) == (True, "kept")
+
+
+def test_a_burst_past_the_limit_waits_its_turn_and_shares_one_look_up(monkeypatch):
+    names, resolve = [], socket.getaddrinfo
+    monkeypatch.setattr(
+        socket, "getaddrinfo", lambda name, *a, **k: names.append(name) or resolve(name, *a, **k)
+    )
+    with Loopback() as server, proxy_for(f"localhost:{server.port}") as proxy, ExitStack() as stack:
+        clients = [
+            stack.enter_context(socket.socket(socket.AF_UNIX)) for _ in range(MAX_CONNECTIONS + 9)
+        ]
+        for client in clients:
+            client.connect(str(proxy.socket))
+        for client in clients:
+            client.settimeout(20)
+            client.sendall(f"GET http://localhost:{server.port}/ HTTP/1.0\r\n\r\n".encode())
+            with client, client.makefile("rb") as answer:
+                assert answer.read().startswith(b"HTTP/1.0 200")
+    assert names.count("localhost") == 1
 
 
 def test_a_tunnel_goes_through_the_users_own_proxy(model_host, monkeypatch):

@@ -33,7 +33,9 @@ _OUTAGE = re.compile(
     r"|ERR_PNPM_(META_FETCH_FAIL|FETCH_5\d\d)",
     re.MULTILINE,
 )
-_NOISE = re.compile(r"npm (ERR!|error)( (code|errno|path|A complete log).*)?$|npm (notice|warn)")
+_NOISE = re.compile(
+    r"npm (ERR!|error)( (code|errno|path|A complete log).*)?$|npm (notice|warn|WARN)"
+)
 _REMOVE = ("-exec", "rm", "-rf", "{}", "+")
 _DECLARED = ("dependencies", "devDependencies")
 # Prints name@version for each of the named packages that a folder can import.

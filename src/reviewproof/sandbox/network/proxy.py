@@ -6,6 +6,7 @@ import threading
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import lru_cache
 from http.client import HTTPException
 from typing import Self
 
@@ -17,7 +18,7 @@ from reviewproof.sandbox.network.upstream import addresses_of, connect, users_pr
 from reviewproof.util.files import SHORT_TEMPORARY_PLACE, temporary_folder
 
 MAX_HEAD_BYTES = 64 * 2**10
-MAX_CONNECTIONS = 128
+MAX_CONNECTIONS = 128  # further ones wait: npm 9 opens one for each package at once
 MAX_NOTED_HOSTS = 20
 _REQUEST = re.compile(
     r"CONNECT (?P<tunnel>\S{1,300}:\d+) HTTP/1\.[01]"
@@ -42,6 +43,8 @@ class Proxy:
         self.traffic = Traffic()
         self._access = access
         self._slots = threading.Semaphore(MAX_CONNECTIONS)
+        # A burst of connections shares one look-up, since resolvers drop a burst of queries.
+        self._addresses_of, self._looking_up = lru_cache(addresses_of), threading.Lock()
         self._open: set[socket.socket] = set()
         self._closing = False
         self._cleanup = ExitStack()
@@ -58,23 +61,22 @@ class Proxy:
 
     def __exit__(self, *_: object) -> None:
         self._closing = True
-        with socket.socket(socket.AF_UNIX) as waker, suppress(OSError):
-            waker.connect(str(self.socket))
-        self._acceptor.join(timeout=5)
-        self._listener.close()
         for connection in self._open.copy():
             with suppress(OSError):
                 connection.shutdown(socket.SHUT_RDWR)
+        with socket.socket(socket.AF_UNIX) as waker, suppress(OSError):
+            waker.setblocking(False)
+            waker.connect(str(self.socket))
+        self._acceptor.join(timeout=5)
+        self._listener.close()
         self._cleanup.close()
 
     def _accept(self) -> None:
         with suppress(OSError):
             while not self._closing:
                 client, _ = self._listener.accept()
-                if self._slots.acquire(blocking=False):
-                    threading.Thread(target=self._serve, args=(client,), daemon=True).start()
-                else:
-                    client.close()
+                self._slots.acquire()
+                threading.Thread(target=self._serve, args=(client,), daemon=True).start()
 
     @contextmanager
     def _tracked(self, connection: socket.socket) -> Iterator[None]:
@@ -111,7 +113,8 @@ class Proxy:
                 _reply(client, "502 Bad Gateway", f"could not connect to {logins[0].origin}")
             return None
         is_listed = access.lists(target)
-        addresses = addresses_of(target) if is_listed or access.public else []
+        with self._looking_up:
+            addresses = self._addresses_of(target) if is_listed or access.public else []
         admitted = (access.admits(target, a, request["method"] or "CONNECT") for a in addresses)
         if not (is_listed or (access.public and all(admitted))):
             _note(self.traffic.refused, target)
@@ -121,6 +124,7 @@ class Proxy:
             via = users_proxy(target, tunnel=tunnel)
             server = via.connect(target, tunnel=tunnel) if via else connect(addresses, target.port)
         except (OSError, ValueError, HTTPException) as error:
+            self._addresses_of.cache_clear()
             _note(self.traffic.unreachable, target)
             self.traffic.last_failure = f"{target}: {error}"
             return _reply(client, "502 Bad Gateway", f"could not connect to {target}")

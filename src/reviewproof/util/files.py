@@ -67,7 +67,8 @@ def parse_json(text: str, source: object, first_line: int = 1) -> Any:
 def json_problem(error: json.JSONDecodeError) -> str:
     """The parser's message, or the cause behind it where that is a common one."""
     before, after = error.doc[: error.pos].rstrip()[-1:], error.doc[error.pos : error.pos + 3]
-    if before == "," and after.startswith(("]", "}")):
+    is_named = "trailing comma" in error.msg  # from Python 3.13, which points at the comma
+    if is_named or (before == "," and after.startswith(("]", "}"))):
         return "a comma stands before a closing bracket"
     if after.startswith(("//", "/*", "#", "```")):
         return "JSON can hold neither comments nor a code fence"

@@ -342,11 +342,10 @@ def test_one_of_many_rows_is_found_by_search_and_has_a_link(c_crab, browser, sho
         page.keyboard.insert_text("OpenHands#8343")
         person.press("Enter")
         person.sees("#thread", "OpenHands-8343")
-        assert {name.partition("@")[0][-14:] for name in names.all_inner_texts()} == {
-            "OpenHands-8343"
-        }
+        found = names.all_text_contents()  # a row has no inner text until it is painted
+        assert {name.partition("@")[0][-14:] for name in found} == {"OpenHands-8343"}
         page.get_by_label("Search").fill("")
-        first, wanted = names.first.inner_text(), names.nth(300).text_content()
+        first, wanted = names.first.text_content(), names.nth(300).text_content()
         person.sees("#thread", first)
         link = page.locator("#rows a").nth(300)
         with visiting(browser, link.evaluate("a => a.href")) as colleague:
